@@ -1,0 +1,50 @@
+package secrets
+
+import "strings"
+
+// Schemes whose password is not a database's.
+const webSchemes set = " http https ws wss ftp ftps sftp ssh git smtp smtps imap imaps ldap ldaps socks4 socks5 socks5h "
+
+// urlPassword matches the password of the URL whose "://" is at i. net/url is
+// no use here: people leave @, / and # unescaped, and their drivers let them.
+func urlPassword(s string, i int) hit {
+	from := i + len("://")
+	rest := s[from:skip(s[:min(len(s), from+4096)], from, func(c byte) bool { return c > ' ' && c != '"' })]
+	if next := strings.Index(rest, "://"); next >= 0 {
+		rest = rest[:next]
+	}
+	first := strings.IndexByte(rest, '@')
+	if first < 0 {
+		return hit{}
+	}
+	user, password, ok := strings.Cut(rest[:first], ":")
+	if strings.ContainsAny(user, "/?#[',") {
+		return hit{}
+	}
+	if n := skip(password, 0, isDigit); n > 0 && strings.IndexByte("/?,'", at(password, n)) >= 0 {
+		return hit{} // a port, and an @ further on
+	}
+	last := strings.LastIndexByte(rest[:skip(rest, first, func(c byte) bool { return !strings.ContainsRune("/?,'", rune(c)) })], '@')
+	if !ok { // the user may hold an @ too
+		user, _, ok = strings.Cut(rest[:last], ":")
+	}
+	place := rest[last+1 : skip(rest, last+1, func(c byte) bool { return isDotted(c) || strings.IndexByte(":/[]%", c) >= 0 })]
+	h := hit{start: from + len(user) + 1, end: from + last, id: user + "@" + strings.TrimSuffix(place, "/"), inURL: true}
+	if !ok || generated(user) && (h.start == h.end || s[h.start:h.end] == "x-oauth-basic") {
+		if !generated(user) {
+			return hit{}
+		}
+		h.start, h.end, h.id = from, from+len(user), place // a token in the user's place
+	} else if vendorToken(user+" ", 0).end > 0 {
+		h.start, h.id = from, place
+	}
+	value := s[h.start:h.end]
+	if harmless(value) || strings.HasPrefix(place, "sha256:") {
+		return hit{}
+	}
+	scheme := strings.ToLower(s[skipBack(s, i, 32, isAlnum):i])
+	if h.kind = kindOf("", value); h.kind == Generic && !webSchemes.has(scheme) {
+		h.kind = Database
+	}
+	return h
+}
