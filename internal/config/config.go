@@ -1,0 +1,58 @@
+// Package config holds the settings of a run, and reads the config file.
+package config
+
+// Config is the config file. Each key can also be set by a FIREBREAK_ variable
+// or by --set, and most by a flag of their own.
+type Config struct {
+	Version  int    `yaml:"version" json:"version" help:"The format's version: 1."`
+	Cases    string `yaml:"cases" json:"cases,omitempty" help:"The folder in which new cases are made."`
+	Operator string `yaml:"operator" json:"operator,omitempty" help:"Who is responding, for the custody record."`
+	Ticket   string `yaml:"ticket" json:"ticket,omitempty" help:"The incident's ticket, for the custody record."`
+
+	Agents        []string `yaml:"agents" json:"agents,omitempty" help:"More workloads to treat as agents, as selectors."`
+	Logs          []string `yaml:"logs" json:"logs,omitempty" help:"Logs to search beside those discovered: files, folders or globs."`
+	ExpectedPeers []Peer   `yaml:"expected_peers" json:"expected_peers,omitempty" help:"Where agents are meant to connect. Once set, any other peer is unexpected."`
+	StateDirs     []string `yaml:"state_dirs" json:"state_dirs,omitempty" help:"More folders of agent state, to archive and empty."`
+
+	Protect        []string `yaml:"protect" json:"protect,omitempty" help:"What must never be changed, as selectors. It beats every flag."`
+	MaxTargets     int      `yaml:"max_targets" json:"max_targets" help:"How many workloads --yes may cover."`
+	ReversibleOnly bool     `yaml:"reversible_only" json:"reversible_only,omitempty" help:"Skip every change that cannot be undone."`
+	Egress         string   `yaml:"egress" json:"egress" enum:"workload,host" help:"How wide the egress block is. Only the flag also approves a host-wide one."`
+	AllowEgress    []Peer   `yaml:"allow_egress" json:"allow_egress,omitempty" help:"What a block still lets out: an address, network or host name, with an optional port."`
+	Access         []string `yaml:"access" json:"access,omitempty" help:"More programs that responders come in by, as selectors. A host-wide block spares them."`
+
+	Python  string `yaml:"python" json:"python,omitempty" help:"The interpreter to check. Naming it is approval to run it."`
+	Project string `yaml:"project" json:"project,omitempty" help:"The agent's source folder, for the checks."`
+
+	AWS AWS `yaml:"aws" json:"aws"`
+
+	Inputs map[string]string `yaml:"inputs" json:"inputs,omitempty" help:"Values for the playbook's inputs."`
+}
+
+// AWS says whether and how AWS is used.
+type AWS struct {
+	Enabled      bool   `yaml:"enabled" json:"enabled,omitempty" help:"Use AWS, through the SDK's usual settings."`
+	Profile      string `yaml:"profile" json:"profile,omitempty" help:"The profile to use. Setting it turns AWS on."`
+	Region       string `yaml:"region" json:"region,omitempty" help:"The region, where the SDK's settings give none."`
+	InstanceRole bool   `yaml:"instance_role" json:"instance_role,omitempty" help:"Let the SDK ask the instance metadata service for credentials."`
+	Secret       string `yaml:"secret" json:"secret,omitempty" help:"The Secrets Manager secret that receives a replacement key."`
+}
+
+// On reports whether the user asked for AWS.
+func (a AWS) On() bool { return a.Enabled || a.Profile != "" }
+
+// Options are all that a case remembers of how it was started. Approvals are
+// not among them: they hold for one command.
+type Options struct {
+	Config
+	Phases []string `json:"phases,omitempty"`
+	// ChecksOnly keeps a run to the steps that check; Only to those named.
+	ChecksOnly        bool     `json:"checks_only,omitempty"`
+	Only              []string `json:"only,omitempty"`
+	PIDs              []int    `json:"pids,omitempty"`
+	AssumeCompromised bool     `json:"assume_compromised,omitempty"`
+	DryRun            bool     `json:"dry_run,omitempty"`
+}
+
+// Default returns the settings of a host with no config file.
+func Default() Config { return Config{Version: 1, MaxTargets: 10, Egress: "workload"} }

@@ -1,0 +1,168 @@
+package incident
+
+import (
+	"slices"
+	"time"
+)
+
+// State is a case at one moment: a pure fold over its events. The zero value
+// is a case with no events.
+type State struct {
+	Case Opened
+	// Visit is the latest command that wrote to the case.
+	Visit    Visit
+	OpenedAt time.Time
+	// Running is the step under way, or "".
+	Running string
+	Sealed  bool
+
+	Steps       Table[Step]
+	Findings    Table[Finding]
+	Targets     Table[Target]
+	Credentials Table[Credential]
+	AgentState  Table[AgentState]
+	Checks      Table[Check]
+	Tasks       Table[Task]
+	Answers     Table[Answer]
+	Changes     Table[Record]
+	Artifacts   Table[Artifact]
+	Gaps        []Gap
+	Notes       []Note
+	// Summary is set by the last event of a feed; it is never in a journal.
+	Summary *Summary
+
+	dismissed map[string]bool
+}
+
+// A Record is a change and all that has happened to it.
+type Record struct {
+	Change
+	// IntendedAt is zero for a change that was only planned. With it set and
+	// Applied not, the change may be half made.
+	IntendedAt time.Time
+	Applied    bool
+	Error      string
+	Proof      Proof
+	Force      Force
+	Undone     bool
+	UndoError  string
+}
+
+// Made reports whether the change was begun and has not been undone.
+func (r Record) Made() bool { return !r.IntendedAt.IsZero() && !r.Undone }
+
+// Holding reports whether it is containment that may still be in effect.
+func (r Record) Holding() bool {
+	return r.Made() && r.Undo == UndoLift && r.Force != Lapsed && r.Force != Absent
+}
+
+// Fold returns the state after events.
+func Fold(events []Event) *State {
+	s := &State{}
+	for _, e := range events {
+		s.Apply(e)
+	}
+	return s
+}
+
+// Apply moves the state on by one event.
+func (s *State) Apply(e Event) {
+	switch b := e.Body.(type) {
+	case Opened:
+		s.Case, s.Visit, s.OpenedAt = b, b.Visit, e.Time
+	case Reopened:
+		s.Visit, s.Sealed, s.Running = b.Visit, false, ""
+	case Sealed:
+		s.Sealed, s.Running = true, ""
+	case Summary:
+		s.Summary = &b
+	case Started:
+		s.restart(b.ID)
+	case Step:
+		s.Steps.put(b.ID, b)
+		s.Running = ""
+	case Note:
+		s.Notes = append(s.Notes, b)
+	case Task:
+		s.Tasks.put(b.ID, b)
+	case Answer:
+		s.Answers.put(b.Task, b)
+	case Check:
+		s.Checks.put(b.ID, b)
+	default:
+		s.applyObservation(e.Body)
+		s.applyChange(e)
+	}
+}
+
+// restart forgets what a step left open, since it is about to say so anew.
+func (s *State) restart(step string) {
+	s.Running = step
+	s.Steps.drop(func(old Step) bool { return old.ID == step })
+	s.Checks.drop(func(c Check) bool { return c.ID == step })
+	s.Gaps = slices.DeleteFunc(s.Gaps, func(g Gap) bool { return g.Step == step })
+	s.Tasks.drop(func(t Task) bool { return t.Step == step && !s.Answered(t.ID) })
+	s.Changes.drop(func(r Record) bool { return r.Step == step && r.IntendedAt.IsZero() })
+}
+
+func (s *State) applyObservation(body any) {
+	switch b := body.(type) {
+	case Finding:
+		// What was once confirmed stays so, though the sign may since have gone.
+		old, seen := s.Findings.Get(b.ID)
+		if seen && b.Level.Rank() > old.Level.Rank() {
+			delete(s.dismissed, b.ID)
+		}
+		if !seen || b.Level.Rank() >= old.Level.Rank() {
+			s.Findings.put(b.ID, b)
+		}
+	case Dismissal:
+		if s.dismissed == nil {
+			s.dismissed = map[string]bool{}
+		}
+		for _, id := range b.Findings {
+			s.dismissed[id] = true
+		}
+	case Gap:
+		s.Gaps = append(s.Gaps, b)
+	case Target:
+		s.Targets.put(b.ID, b)
+	case Credential:
+		s.Credentials.put(b.Fingerprint, b)
+	case AgentState:
+		s.AgentState.put(b.Target+":"+b.Path, b)
+	case Artifact:
+		s.Artifacts.put(b.Path, b)
+	}
+}
+
+func (s *State) applyChange(e Event) {
+	switch b := e.Body.(type) {
+	case Change:
+		// A new plan must not hide what is needed to undo the old one.
+		if old, ok := s.Changes.Get(b.ID); !ok || old.IntendedAt.IsZero() {
+			s.Changes.put(b.ID, Record{Change: b})
+		}
+	case Intent:
+		s.Changes.put(b.ID, Record{Change: b.Change, IntendedAt: e.Time})
+	case Applied:
+		s.Changes.update(b.Change, func(r *Record) { r.Applied, r.Error = b.Error == "", b.Error })
+	case Proof:
+		s.Changes.update(b.Change, func(r *Record) { r.Proof = b })
+	case Standing:
+		s.Changes.update(b.Change, func(r *Record) { r.Force = b.Force })
+	case Undone:
+		s.Changes.update(b.Change, func(r *Record) { r.Undone, r.UndoError = b.Error == "", b.Error })
+	}
+}
+
+// Answered reports whether a task has its answer.
+func (s *State) Answered(task string) bool {
+	_, ok := s.Answers.Get(task)
+	return ok
+}
+
+// OpenTasks returns the tasks that have none.
+func (s *State) OpenTasks() []Task {
+	return s.Tasks.Where(func(t Task) bool { return !s.Answered(t.ID) })
+}

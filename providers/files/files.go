@@ -1,0 +1,61 @@
+// Package files reads, archives and removes files on a host that cannot be
+// trusted: a path may hold a planted symlink or a FIFO, or hang on a dead mount.
+package files
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"time"
+
+	"firebreak/internal/incident"
+)
+
+// ErrSymlink says that a path leads through a symlink that is not followed.
+var ErrSymlink = errors.New("a symlink is not followed")
+
+// A Place is an absolute path, and whose view of the filesystem it is in.
+//
+// On the way to it, a symlink is followed only if the suspect could not have
+// planted it: root owns both the link and its folder, and nobody else may write
+// there. If RootSuspect is set, it must also lie within two levels of the root,
+// as /home and /var/run do. A symlink in the last position is never followed.
+type Place struct {
+	Path string `json:"path"`
+	// Through is the process whose root folder Path starts from; zero is ours.
+	Through     incident.Pin `json:"through,omitzero"`
+	RootSuspect bool         `json:"root_suspect,omitempty"`
+}
+
+// Info describes a file.
+type Info struct {
+	Mode     fs.FileMode
+	Size     int64
+	UID, GID int
+	Device   uint64
+	Inode    uint64
+	Modified time.Time
+	// Born is zero where the filesystem does not say.
+	Born time.Time
+	// Link is where a symlink points.
+	Link string
+}
+
+// A Reader reads files. Every call has a deadline, and so has each Read.
+type Reader interface {
+	// FS is for judging a workload, never for collecting from it: it follows
+	// symlinks, though not out of the process's root. Names have no leading
+	// slash. It opens only regular files and folders, and is also an
+	// fs.StatFS, fs.ReadDirFS and fs.ReadLinkFS.
+	FS(ctx context.Context, through incident.Pin) fs.FS
+	// Stat describes what is at a place; for a symlink, the link itself.
+	Stat(ctx context.Context, p Place) (Info, error)
+	// Open opens a regular file, without changing its access time if it can.
+	Open(ctx context.Context, p Place) (io.ReadCloser, Info, error)
+	// List returns the names in a folder, sorted.
+	List(ctx context.Context, p Place) ([]string, error)
+}
+
+// A Writer removes and restores files.
+type Writer interface{}

@@ -1,0 +1,81 @@
+// Package host reads and controls a Linux host's processes and sockets,
+// through the kernel alone: it runs none of the host's programs.
+package host
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/netip"
+
+	"firebreak/internal/incident"
+)
+
+// ErrGone says that a pinned process has ended.
+var ErrGone = errors.New("the process has ended")
+
+// A Reader looks at a host. Every read has a deadline.
+type Reader interface {
+	Identity() incident.Host
+	Snapshot(ctx context.Context) (*incident.Snapshot, error)
+	// Detail reads what a Snapshot leaves out because it costs too much.
+	Detail(ctx context.Context, pin incident.Pin) (Detail, error)
+	// Open reads one of a process's entries in /proc: "maps", "exe", "fd/1".
+	// It opens nothing but regular files.
+	Open(ctx context.Context, pin incident.Pin, name string) (io.ReadCloser, error)
+	// Still reports whether no thread of the process can run.
+	Still(ctx context.Context, pin incident.Pin) (bool, error)
+	// Freezable reports whether this host can freeze the cgroup.
+	Freezable(c Cgroup) bool
+	Resolve(ctx context.Context, name string) ([]netip.Addr, error)
+}
+
+// A Writer changes a host. It refuses to touch firebreak itself, its ancestors
+// and the host's init, whatever it is asked.
+type Writer interface {
+	// Signal does nothing to a process that has ended.
+	Signal(ctx context.Context, pin incident.Pin, s Signal) error
+	Freeze(ctx context.Context, c Cgroup) error
+	Thaw(ctx context.Context, c Cgroup) error
+	// Destroy aborts sockets and discards what they have queued.
+	Destroy(ctx context.Context, sockets []*incident.Socket) error
+	// Lock keeps other cases from changing the host until unlock is called.
+	Lock(ctx context.Context) (unlock func(), err error)
+}
+
+// Signal is what can be sent to a process.
+type Signal string
+
+// The signals.
+const (
+	Stop     Signal = "SIGSTOP"
+	Continue Signal = "SIGCONT"
+	Kill     Signal = "SIGKILL"
+)
+
+// A Cgroup is a path in the version 2 hierarchy, or in the version 1 freezer.
+type Cgroup struct {
+	Path string `json:"path"`
+	V1   bool   `json:"v1,omitempty"`
+}
+
+// Detail is the rest of what is known about one process.
+type Detail struct {
+	Environ []string
+	Cwd     string
+	// Home is its user's home by the password file that it sees.
+	Home string
+	// OwnRoot says that its root folder is not ours.
+	OwnRoot bool
+	Files   []OpenFile
+}
+
+// An OpenFile is one of a process's descriptors.
+type OpenFile struct {
+	FD int `json:"fd"`
+	// Path is what the kernel shows: a path, or such as pipe:[123].
+	Path    string `json:"path"`
+	Regular bool   `json:"regular,omitempty"`
+	Writes  bool   `json:"writes,omitempty"`
+	Appends bool   `json:"appends,omitempty"`
+}

@@ -1,0 +1,89 @@
+package steps
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"firebreak/internal/config"
+	"firebreak/internal/incident"
+	"firebreak/providers/aws"
+	"firebreak/providers/files"
+	"firebreak/providers/firewall"
+	"firebreak/providers/host"
+	"firebreak/providers/program"
+	"firebreak/providers/systemd"
+)
+
+// Env is all that a step is given.
+type Env struct {
+	// Step is the id that the playbook gave this step.
+	Step string
+	// Case is the case so far, before redaction. Only Report changes it.
+	Case    *incident.State
+	Options config.Options
+	Readers
+	Recorder
+	// Programs is nil while planning and in a dry run.
+	Programs program.Runner
+	// Trial is how long a Lockout change may last unconfirmed; zero is for good.
+	Trial time.Duration
+}
+
+// Gap reports something that the step could not see.
+func (e *Env) Gap(source string, cause error) {
+	e.Report(incident.Gap{Step: e.Step, Source: source, Cause: incident.Explain(cause)})
+}
+
+// Readers look at the world and change nothing.
+type Readers struct {
+	Clock    Clock
+	Host     host.Reader
+	Files    files.Reader
+	Firewall firewall.Reader
+	Units    systemd.Reader
+	// AWS is nil unless the user asked for it.
+	AWS aws.Reader
+}
+
+// Writers change the world. Only the runner hands them out.
+type Writers struct {
+	Host     host.Writer
+	Files    files.Writer
+	Firewall firewall.Writer
+	Units    systemd.Writer
+	AWS      aws.Writer
+}
+
+// A Clock tells and passes time.
+type Clock interface {
+	Now() time.Time
+	// Sleep returns early, with ctx's error, when ctx ends.
+	Sleep(ctx context.Context, d time.Duration) error
+}
+
+// A Recorder writes to the case.
+type Recorder interface {
+	// Report journals one of package incident's events, redacted.
+	Report(event any)
+	// Artifact stores what write produces under artifacts/, with secrets
+	// removed, and reports it. The name is a suggestion, and is made plain and
+	// unique. If write fails, what it had written is kept and the error returned.
+	Artifact(name, source string, write func(io.Writer) error) (incident.Artifact, error)
+	// Original is the same for a byte-exact copy under originals/.
+	Original(name, source string, write func(io.Writer) error) (incident.Artifact, error)
+	// Open reads a stored file back, and fails at its end if its hash has changed.
+	Open(path string) (io.ReadCloser, error)
+	Vault
+}
+
+// A Vault knows the case's secrets.
+type Vault interface {
+	// Learn has a secret and its other parts redacted from now on, and returns its fingerprint.
+	Learn(value string, more ...string) string
+	// Keep also stores them under originals/, so that a resume can redact them and prove them dead.
+	Keep(value string, more ...string) (string, error)
+	// Recall returns the value that was kept under a fingerprint.
+	Recall(fingerprint string) (string, bool)
+	Redact(text string) string
+}

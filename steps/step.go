@@ -1,0 +1,122 @@
+// Package steps is the contract between the runner and a playbook's steps.
+//
+// A step is a struct whose yaml-tagged fields are its parameters, and which is
+// exactly one of Observer, Actor, Checker and Asker. Steps run one at a time.
+// A step keeps nothing in memory between calls: what a later call needs goes
+// into the case, since that call may come from another process.
+package steps
+
+import (
+	"context"
+
+	"firebreak/internal/incident"
+)
+
+// A Definition is one entry of the catalog. It feeds lint, doctor and the docs.
+type Definition struct {
+	// Name is what a playbook writes after "uses".
+	Name  string
+	Title string
+	// Why says in a sentence or two why the step matters.
+	Why string
+	// Triage marks a step whose findings and gaps make the verdict.
+	Triage bool
+	// Local marks a step that works only on the host where the case began.
+	Local    bool
+	Requires []Ability
+	// New returns a pointer to the step, with its default parameters.
+	New func() any
+}
+
+// Kind says which of the four kinds the step is.
+func (d Definition) Kind() incident.StepKind {
+	switch d.New().(type) {
+	case Actor:
+		return incident.Acts
+	case Checker:
+		return incident.Checks
+	case Asker:
+		return incident.Asks
+	}
+	return incident.Observes
+}
+
+// An Ability is something that a step needs, and that doctor tries out.
+type Ability string
+
+// The abilities.
+const (
+	SeeProcesses Ability = "see-processes"
+	ReadFiles    Ability = "read-files"
+	Signal       Ability = "signal"
+	Firewall     Ability = "firewall"
+	EndSockets   Ability = "destroy-sockets"
+	Systemd      Ability = "systemd"
+	Sandbox      Ability = "sandbox"
+	AWS          Ability = "aws"
+)
+
+// An Observer reads, stores evidence and reports findings. It returns one line
+// that says what it did. What it could not see it reports as an incident.Gap.
+type Observer interface {
+	Observe(ctx context.Context, env *Env) (string, error)
+}
+
+// A Checker answers one question. The runner fills in the check's ID.
+type Checker interface {
+	Check(ctx context.Context, env *Env) incident.Check
+}
+
+// An Asker has tasks for a person. It lists those already answered too.
+type Asker interface {
+	Tasks(ctx context.Context, env *Env) ([]incident.Task, error)
+}
+
+// A Settler is an Asker that draws a conclusion from each new answer.
+type Settler interface {
+	Settle(env *Env, task incident.Task, answer incident.Answer)
+}
+
+// A Plan is what an Actor would do now.
+type Plan struct {
+	// Changes may repeat one that was made before, under the same ID. The
+	// runner makes it again only if it is no longer in force.
+	Changes []incident.Change
+	// Tasks are put to a person first; after any answer the step plans again.
+	Tasks []incident.Task
+	// Wait says what has to happen before the step can finish.
+	Wait string
+	// Nothing says why there are no changes.
+	Nothing string
+}
+
+// An Actor changes the world.
+type Actor interface {
+	// Plan has readers only. With an error, the changes returned are still made.
+	Plan(ctx context.Context, env *Env) (Plan, error)
+	// Apply makes a change, and must be safe to repeat after a crash.
+	Apply(ctx context.Context, env *Env, w *Writers, c incident.Change) error
+	// Prove looks for the change's effect, by an observation that can fail.
+	Prove(ctx context.Context, env *Env, c incident.Change) incident.Proof
+}
+
+// An Undoer is an Actor with changes that can be reverted.
+type Undoer interface {
+	// Undo reverts a change that may be half made, or already gone.
+	Undo(ctx context.Context, env *Env, w *Writers, c incident.Change) error
+	// Standing says whether the change is in effect now. It has no side effects,
+	// reports nothing, and is also what shows that an Undo worked.
+	Standing(ctx context.Context, env *Env, c incident.Change) incident.Standing
+}
+
+// A Confirmer is an Actor with Lockout changes. While Env.Trial is set, Apply
+// makes a change that ends by itself after that long, even if firebreak dies.
+type Confirmer interface {
+	// Confirm makes such a change last.
+	Confirm(ctx context.Context, env *Env, w *Writers, c incident.Change) error
+}
+
+// A Validator has rules for its parameters beyond their types. Lint calls it.
+type Validator interface {
+	Validate() error
+}
