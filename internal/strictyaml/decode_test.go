@@ -106,12 +106,12 @@ func TestDecodeSaysWhatIsWrongAndWhere(t *testing.T) {
 }
 
 func TestDecodeReportsEveryErrorInLineOrder(t *testing.T) {
-	err := parse(t, "steps:\n  - nedes: a\nlimits: {port: 256}\nnmae: x\n").Decode(new(config))
+	err := parse(t, "steps:\n  - nedes: a\nlimits: {port: 256}\nnamr: x\n").Decode(new(config))
 	equal(t, "errors", strings.Split(message(err), "\n"), []string{
 		`f.yaml:2:5: unknown key "nedes": did you mean "needs"?`,
 		`f.yaml:2:5: steps: missing required key "id"`,
 		`f.yaml:3:16: port: expected a number from 0 to 255, got "256"`,
-		`f.yaml:4:1: unknown key "nmae": did you mean "name"?`,
+		`f.yaml:4:1: unknown key "namr": did you mean "name"?`,
 	})
 	first, _ := errors.AsType[*Error](err)
 	equal(t, "first", first, &Error{"f.yaml", 2, 5, `unknown key "nedes": did you mean "needs"?`})

@@ -17,11 +17,12 @@
 package strictyaml
 
 // The limits are far above any file that a person writes. They bound time and
-// memory, since the parser is quadratic in depth and in the keys of a mapping.
+// memory, since the parser is quadratic in depth, keys and tabs.
 const (
 	maxFileSize     = 1 << 20
 	maxDepth        = 64
 	maxKeys         = 2000 // in one mapping
+	maxTabs         = 256  // in one line
 	maxTokens       = 100_000
 	maxExpanded     = 100_000 // nodes, with aliases expanded
 	maxExpandedText = 8 << 20

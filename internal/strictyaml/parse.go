@@ -2,14 +2,11 @@ package strictyaml
 
 import (
 	"errors"
-	"io"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/scanner"
 	"github.com/goccy/go-yaml/token"
 
 	"firebreak/internal/textfile"
@@ -28,9 +25,8 @@ func Parse(file string, data []byte) (root *Node, err error) {
 		}
 	}()
 
-	text := string(textfile.Decode(data))
-	src := &source{file: file, lines: strings.Split(text, "\n")}
-	tokens, err := src.scan(text)
+	src := newSource(file, string(textfile.Decode(data)))
+	tokens, err := src.scan()
 	if err != nil {
 		return nil, err
 	}
@@ -57,51 +53,6 @@ func Parse(file string, data []byte) (root *Node, err error) {
 	return b.build(parsed.Docs[0].Body, 0)
 }
 
-// source is the file being parsed.
-type source struct {
-	file  string
-	lines []string
-}
-
-func (s *source) at(tk *token.Token) position {
-	if tk == nil || tk.Position == nil {
-		return position{s.file, 1, 1}
-	}
-	return position{s.file, min(max(tk.Position.Line, 1), len(s.lines)), max(tk.Position.Column, 1)}
-}
-
-// scan returns the tokens without the comments.
-func (s *source) scan(text string) (token.Tokens, error) {
-	for i, line := range s.lines {
-		if at := strings.IndexFunc(line, func(r rune) bool { return r < ' ' && r != '\t' }); at >= 0 {
-			pos := position{s.file, i + 1, utf8.RuneCountInString(line[:at]) + 1}
-			return nil, pos.errorf("control character %U is not allowed", line[at])
-		}
-	}
-	var sc scanner.Scanner
-	sc.Init(text)
-	var tokens token.Tokens
-	for {
-		batch, err := sc.Scan()
-		for _, tk := range batch {
-			switch {
-			case tk.Type == token.InvalidType:
-				return nil, s.syntaxError(tk, tk.Error)
-			case len(tokens) == maxTokens:
-				return nil, s.at(tk).errorf("the file has more than %d keys, values and marks", maxTokens)
-			case tk.Type != token.CommentType:
-				tokens.Add(tk)
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return tokens, nil
-		}
-		if err != nil {
-			return nil, s.at(nil).errorf("this is not valid YAML")
-		}
-	}
-}
-
 // onlyDocument returns the tokens of the one document that has any. Left to
 // itself, the parser drops all that follows an empty document.
 func (s *source) onlyDocument(tokens token.Tokens) (token.Tokens, error) {
@@ -126,7 +77,10 @@ func (s *source) onlyDocument(tokens token.Tokens) (token.Tokens, error) {
 	return body, nil
 }
 
-const unexpectedText = `unexpected text: check the indentation, the quotes, and that each key ends in ": "`
+const (
+	unexpectedText = `unexpected text: check the indentation, the quotes, and that each key ends in ": "`
+	badEscape      = "invalid escape in double quotes: double the backslash, or use single quotes"
+)
 
 // quotedText matches what the parser's messages quote from the file.
 var quotedText = regexp.MustCompile(`"(\\.|[^"\\])*"`)
@@ -139,6 +93,10 @@ func (s *source) syntaxError(tk *token.Token, message string) error {
 	}
 	message = quotedText.ReplaceAllString(message, "this")
 	switch {
+	case strings.Contains(message, "escape"):
+		message = badEscape
+	case strings.HasPrefix(message, "invalid header option"):
+		message = `put a value that starts with ">" or "|" in quotes`
 	case strings.HasPrefix(message, "mapping value is not allowed"):
 		message = `unexpected ": ": check the indentation, or put the value in quotes`
 	case strings.HasPrefix(message, "value is not allowed"), message == "non-map value is specified",

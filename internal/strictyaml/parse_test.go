@@ -72,6 +72,8 @@ var validFiles = []struct {
 	{"a: !!str 1\nb: !!int '2'\nc: !!seq [x]\n", object{"a": "1", "b": 2, "c": array{"x"}}},
 	{"a: &x [1]\nb: *x\nc: &x 2\nd: *x\n", object{"a": array{1}, "b": array{1}, "c": 2, "d": 2}},
 	{"- &a {x: 1, y: 1}\n- &b {y: 2, z: 2}\n- x: 3\n  <<: [*a, *b]\n", array{object{"x": 1, "y": 1}, object{"y": 2, "z": 2}, object{"x": 3, "y": 1, "z": 2}}},
+	{`é: ["\u00e9\x41\t\"\\Users", 'C:\Users', "b"] # \x`, object{"é": array{"éA\t\"\\Users", `C:\Users`, "b"}}},
+	{"a:\t\"x\"\t# y\nb: [\"p\n  q\",\t\"r\",\t\"s\"]\n", object{"a": "x", "b": array{"p q", "r", "s"}}},
 	{"'<<': 1\n", object{"<<": 1}},
 	{"a-key-that-is-rather-long-1: 1\na-key-that-is-rather-long-2: 12345678901234567\n", object{"a-key-that-is-rather-long-1": 1, "a-key-that-is-rather-long-2": 12345678901234567}},
 }
@@ -111,6 +113,11 @@ var invalidFiles = []struct{ text, want string }{
 	{"a: 1\nb\n", "2:1: unexpected text"},
 	{"a:\nb\n", "2:1: unexpected text"},
 	{"a: [${{ x }}]\n", "1:6: ',' or ']' must be specified: inside [ ] or { }, put ${{ }} in quotes"},
+	{`a: "C:\Users\name"`, "1:4: invalid escape in double quotes"},
+	{`a: "\d+"`, "1:6: invalid escape in double quotes"},
+	{"a: \"x\ty\"\nb: 1\n", "1:4: a tab in double quotes"},
+	{"a: >= 1\n", `1:4: put a value that starts with ">"`},
+	{"k<<: {a: 1}\n", `1:2: put a key that ends in "<<" in quotes`},
 	{"a: 'x\n", "1:4: could not find end character"},
 	{"a: [1\n", "1:4: sequence end token"},
 	{"a: é\x1b\n", "1:5: control character U+001B"},
@@ -153,6 +160,7 @@ func TestLimits(t *testing.T) {
 		"long block scalar": {"a: |\n" + r("  x\n", 250_000), ""},
 		"long plain scalar": {"a: x\n" + r("  x\n", 250_000), ""},
 		"long quoted":       {`a: "` + r(" ", 1_000_000) + `x"`, ""},
+		"many tabs":         {`a: "` + r("x\t", 500_000) + `"`, "more than 256 tabs"},
 		"many colons":       {"a: " + r("x:", 400_000) + "x", ""},
 		"many comments":     {r("#\n", 400_000), ""},
 	} {
