@@ -1,0 +1,99 @@
+package files
+
+import (
+	"io/fs"
+	"os"
+	"path"
+
+	"golang.org/x/sys/unix"
+
+	"firebreak/internal/incident"
+)
+
+func statPlace(p Place) (Info, error) {
+	t, err := p.resolve()
+	if err != nil {
+		return Info{}, err
+	}
+	defer t.Close()
+	return t.end().info, nil
+}
+
+func openPlace(p Place) (described, error) {
+	t, err := p.resolve()
+	if err != nil {
+		return described{}, err
+	}
+	defer t.Close()
+	info := t.end().info
+	if info.Link != "" {
+		return described{}, t.notFollowed()
+	}
+	if !info.Mode.IsRegular() {
+		return described{}, errNotRegular
+	}
+	f, err := t.end().open(p.Path)
+	return described{f, info}, err
+}
+
+func listPlace(p Place) ([]string, error) {
+	t, err := p.resolve()
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	if t.end().info.Link != "" {
+		return nil, t.notFollowed()
+	}
+	return t.end().names()
+}
+
+func openInView(through incident.Pin, name string) (*os.File, error) {
+	t, err := resolve(through, name, followAll)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	return t.end().open(path.Join("/", name))
+}
+
+func statInView(through incident.Pin, name string) (fs.FileInfo, error) {
+	return fileInfo(through, name, followAll)
+}
+
+func lstatInView(through incident.Pin, name string) (fs.FileInfo, error) {
+	return fileInfo(through, name, followOnWay)
+}
+
+func fileInfo(through incident.Pin, name string, follow linkRule) (fs.FileInfo, error) {
+	t, err := resolve(through, name, follow)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	info, err := t.end().file.Stat()
+	if err != nil || info.Name() == path.Base(name) {
+		return info, err
+	}
+	return renamed{info, path.Base(name)}, nil
+}
+
+// renamed describes what a symlink leads to, under the link's name.
+type renamed struct {
+	fs.FileInfo
+	name string
+}
+
+func (r renamed) Name() string { return r.name }
+
+func linkInView(through incident.Pin, name string) (string, error) {
+	t, err := resolve(through, name, followOnWay)
+	if err != nil {
+		return "", err
+	}
+	defer t.Close()
+	if t.end().info.Link == "" {
+		return "", unix.EINVAL
+	}
+	return t.end().info.Link, nil
+}
