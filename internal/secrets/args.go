@@ -45,9 +45,9 @@ func fromArgs(argv []string, source string, depth int) []Found {
 			items = append(items, item{arg, next, source})
 			i++
 		case depth > 0 && strings.ContainsAny(arg, " \t\n") && (i == 0 || isScriptFlag(argv[i-1])):
-			// The words of a shell script; or else code, which only the shapes can read.
-			inner = append(inner, fromArgs(shellWords(arg), source, depth-1)...)
-			if !strings.HasSuffix(argv[0], "sh") {
+			if i == 0 || slices.ContainsFunc(argv[max(0, i-6):i], isShell) {
+				inner = append(inner, fromArgs(shellWords(arg), source, depth-1)...)
+			} else { // code in some other language
 				inner = append(inner, fromText(arg, source)...)
 			}
 			rest = append(rest, "\n")
@@ -60,7 +60,11 @@ func fromArgs(argv []string, source string, depth int) []Found {
 	return slices.Concat(fromItems(items), inner, fromText(strings.Join(rest, " "), source))
 }
 
-// isScriptFlag reports whether the next argument is a program: -c, -lc, -e.
+func isShell(arg string) bool {
+	return set(" sh bash dash ash zsh ksh su runuser ").has(arg[strings.LastIndexByte(arg, '/')+1:])
+}
+
+// isScriptFlag reports whether the next argument is a program, as after -c or -lc.
 func isScriptFlag(arg string) bool {
 	return len(arg) <= 5 && strings.HasPrefix(arg, "-") && only(arg[1:], isLower) && strings.HasSuffix(arg, "c")
 }

@@ -2,7 +2,12 @@ package secrets
 
 import "strings"
 
-const maxName = 96
+const (
+	maxName = 96
+	// A longer word after a secret's name is taken unseen. Turning it down would
+	// let hostile text have it read again from every name inside it.
+	longValue = 512
+)
 
 // assignment matches the value of NAME=value, name: value or "name": "value",
 // whose = or : is at i.
@@ -38,6 +43,7 @@ func assignment(s string, i int) hit {
 	}
 	value := s[h.start:h.end]
 	switch {
+	case !quoted && len(value) > longValue:
 	case !secretValue(level, value):
 		return hit{}
 	case !quoted && (s[i] == ':' || spaced) && (!unlikeProse(value) || strings.ContainsAny(value, "([")):
@@ -72,7 +78,7 @@ func valueAt(s string, i int, opener byte) (h hit, quoted bool) {
 		i++
 	}
 	quote := skip(s, i, func(c byte) bool { return c == '\\' })
-	if isQuote(at(s, quote)) && at(s, quote) != opener || isQuote(at(s, quote)) && !endsItem(s, i) {
+	if c := at(s, quote); isQuote(c) && (c != opener || !endsItem(s, i, quote)) {
 		if end, ok := closingQuote(s, quote+1, s[quote], quote-i); ok {
 			return hit{start: quote + 1, end: end}, true
 		}
@@ -104,8 +110,10 @@ func pemAt(s string, i int) hit {
 	return pemBlock(s, i)
 }
 
-// endsItem reports whether the quote at i closes "NAME=" and opens no value.
-func endsItem(s string, i int) bool { return at(s, i-1) == '=' && isDotted(at(s, i-2)) }
+// endsItem reports whether the quote closes "NAME=", and opens no value at i.
+func endsItem(s string, i, quote int) bool {
+	return at(s, i-1) == '=' && strings.IndexByte(",]}) \n\x00", at(s, quote+1)) >= 0
+}
 
 // closingQuote finds, on this line, the end of a string whose opening quote had
 // that many backslashes before it, as JSON inside JSON has.

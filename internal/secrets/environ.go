@@ -64,14 +64,16 @@ func (it item) secrets() []Found {
 // explains reports whether the hits say more about a value than "all of it is
 // secret": it is one known token, a list of them, a URL or a header.
 func explains(hits []hit, value string) bool {
-	rest, from := "", 0
+	var outside strings.Builder
+	from := 0
 	for _, h := range hits {
 		if h.inURL || h.name == "Authorization" {
 			return true
 		}
-		rest, from = rest+value[from:h.start], h.end
+		outside.WriteString(value[from:h.start])
+		from = h.end
 	}
-	rest = strings.Trim(rest+value[from:], ", \n")
+	rest := strings.Trim(outside.String()+value[from:], ", \n")
 	return len(hits) > 0 && (rest == "" || rest == `\n` || rest == "https://")
 }
 

@@ -56,7 +56,7 @@ func (f file) read() ([]Found, error) {
 		return f.netrc(), nil
 	case strings.Contains(base, "pgpass"):
 		return f.pgpass()
-	case trimmed[0] == '{', strings.HasSuffix(base, ".json"):
+	case trimmed[0] == '{', trimmed[0] == '[' && at(strings.TrimSpace(trimmed[1:]), 0) == '{', strings.HasSuffix(base, ".json"):
 		return f.json()
 	case strings.HasPrefix(trimmed, "PuTTY-User-Key-File"):
 		return []Found{{Name: f.base, Kind: PrivateKey, Source: f.source(1), Value: trimmed}}, nil
@@ -64,15 +64,21 @@ func (f file) read() ([]Found, error) {
 		return f.sweep(f.text, 1), nil
 	case f.isToken(trimmed):
 		return f.token(trimmed), nil
-	case strings.Contains(f.lower, "/.aws/"), containsAny(strings.ToLower(f.text), "aws_secret_access_key", "aws_access_key_id") && strings.Contains("\n"+trimmed, "\n["):
+	case f.isAWS():
 		return f.awsProfiles()
-	case strings.Contains("\n"+f.text, "\nusers:") && containsAny(f.text, "user:"):
+	case strings.Contains("\n"+f.text, "\nusers:") && strings.Contains(f.text, "user:"):
 		return f.kubeconfig(), nil
 	}
 	return f.settings(), nil
 }
 
 func (f file) source(line int) string { return f.path + ":" + strconv.Itoa(line) }
+
+// isAWS goes by content too, as a variable can give the file any name.
+func (f file) isAWS() bool {
+	return strings.Contains(f.lower, "/.aws/") ||
+		strings.Contains("\n"+f.text, "\n[") && strings.Contains(strings.ToLower(f.text), "aws_secret_access_key")
+}
 
 func (f file) isSample() bool {
 	return slices.ContainsFunc(words(f.base), set(" example sample template dist tpl ").has)
@@ -116,7 +122,8 @@ func (f file) token(text string) []Found {
 	if harmless(text) {
 		return nil
 	}
-	line := 1 + strings.Count(f.text[:strings.Index(f.text, text)], "\n")
+	before, _, _ := strings.Cut(f.text, text)
+	line := 1 + strings.Count(before, "\n")
 	return []Found{{Name: f.base, Kind: kindOf(f.base, text), Source: f.source(line), ID: vendorToken(text, 0).id, Value: text}}
 }
 
@@ -171,6 +178,7 @@ func (f file) withKeys(found []Found) []Found {
 	if !strings.Contains(f.text, pemBegin) {
 		return found
 	}
+	// That reader took the opening line for the whole value.
 	found = slices.DeleteFunc(found, func(s Found) bool {
 		return strings.HasPrefix(s.Value, pemBegin) && strings.Count(s.Value, "-----") == 2 && strings.HasSuffix(s.Value, "-")
 	})

@@ -41,7 +41,7 @@ func flagValue(s string, i int) hit {
 	}
 	h, _ := valueAt(s, from, 0)
 	value := s[h.start:h.end]
-	if !secretValue(level, value) || proseWords.has(strings.TrimRight(value, ".:")) || value[0] == '-' {
+	if len(value) <= longValue && !secretValue(level, value) || proseWords.has(strings.TrimRight(value, ".:")) || value[0] == '-' {
 		return hit{}
 	}
 	h.name, h.kind = flag, kindOf(flag, value)

@@ -26,7 +26,7 @@ func HomeFiles() []string {
 func WorkdirFiles() []string {
 	return []string{
 		".env", ".env.*", "*.env", ".envrc", ".npmrc", ".streamlit/secrets.toml",
-		"crewai_settings.json", "OAI_CONFIG_LIST", "credentials.json", "service[-_]account*.json",
+		"crewai_settings.json", "OAI_CONFIG_LIST", "credentials.json", "service?account*.json",
 	}
 }
 

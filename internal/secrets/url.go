@@ -9,10 +9,8 @@ const webSchemes set = " http https ws wss ftp ftps sftp ssh git smtp smtps imap
 // no use here: people leave @, / and # unescaped, and their drivers let them.
 func urlPassword(s string, i int) hit {
 	from := i + len("://")
-	rest := s[from:skip(s[:min(len(s), from+4096)], from, func(c byte) bool { return c > ' ' && c != '"' })]
-	if next := strings.Index(rest, "://"); next >= 0 {
-		rest = rest[:next]
-	}
+	rest, _, _ := strings.Cut(s[from:min(len(s), from+4096)], "://")
+	rest = rest[:skip(rest, 0, func(c byte) bool { return c > ' ' && c != '"' })]
 	first := strings.IndexByte(rest, '@')
 	if first < 0 {
 		return hit{}
@@ -24,7 +22,10 @@ func urlPassword(s string, i int) hit {
 	if n := skip(password, 0, isDigit); n > 0 && strings.IndexByte("/?,'", at(password, n)) >= 0 {
 		return hit{} // a port, and an @ further on
 	}
-	last := strings.LastIndexByte(rest[:skip(rest, first, func(c byte) bool { return !strings.ContainsRune("/?,'", rune(c)) })], '@')
+	web := webSchemes.has(strings.ToLower(s[skipBack(s, i, 32, isAlnum):i]))
+	// Only a web address has @ in its path, so elsewhere a later one still ends the password.
+	end := skip(rest, first, func(c byte) bool { return c != '?' && c != ',' && c != '\'' && (c != '/' || !web) })
+	last := strings.LastIndexByte(rest[:end], '@')
 	if !ok { // the user may hold an @ too
 		user, _, ok = strings.Cut(rest[:last], ":")
 	}
@@ -42,8 +43,7 @@ func urlPassword(s string, i int) hit {
 	if harmless(value) || strings.HasPrefix(place, "sha256:") {
 		return hit{}
 	}
-	scheme := strings.ToLower(s[skipBack(s, i, 32, isAlnum):i])
-	if h.kind = kindOf("", value); h.kind == Generic && !webSchemes.has(scheme) {
+	if h.kind = kindOf("", value); h.kind == Generic && !web {
 		h.kind = Database
 	}
 	return h

@@ -73,6 +73,12 @@ func unlikeProse(v string) bool {
 	if len(v) < 6 || len(v) == fingerprintLen && only(v, isHex) || v[0] == '(' || v[0] == '<' || strings.Contains(v, "://") {
 		return false
 	}
+	if name, rest, ok := strings.Cut(v, "="); ok && only(name, isLower) && only(rest, isHex) {
+		return false // fingerprint=3fa2b1c4d5e6
+	}
+	if file, line, ok := strings.Cut(v, ":"); ok && only(line, isDigit) && strings.ContainsAny(file, "./") {
+		return false // where it was found
+	}
 	digits := count(v, isDigit)
 	isDate := len(v) >= 10 && v[4] == '-' && v[7] == '-' && only(v[:4], isDigit)
 	return digits > 0 && !isDate || strings.ContainsAny(v, "!@#$%^&*+") || generated(v)
