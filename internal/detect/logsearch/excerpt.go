@@ -61,7 +61,7 @@ func position(sig *Signature, line string) int {
 }
 
 func blankControl(r rune) rune {
-	if unicode.IsControl(r) {
+	if unicode.IsControl(r) || unicode.IsSpace(r) {
 		return ' '
 	}
 	return r

@@ -1,5 +1,6 @@
 # Code that reaches out of a sandbox, or for credentials. Tracebacks, SDKs and
-# health checks name the same things, so the name alone is never enough.
+# health checks name the same things, so the name alone is never enough. In an
+# access log they are a scanner's probes, not code that the agent had.
 signatures:
   - id: escape-ctypes
     title: Code loads the C library through ctypes
@@ -7,8 +8,8 @@ signatures:
     anchors: [ctypes.cdll, ctypes.pydll, cdll.loadlibrary, 'cdll("libc', "cdll('libc", cdll(none, libc.system(]
     near: >-
       libc(\.so|\.dylib|["'])|dll\(none|find_library\(["']c["']|msvcrt|\.(system|popen|exec[lv]\w*)\(
-    # In an access log this is a scanner's probe, not code that the agent had.
-    unless: &probe ['http/1.0" ', 'http/1.1" ', 'http/2.0" ', "grep -"]
+    # The last is pip's own glibc check, as a traceback shows it.
+    unless: ['http/1.0" ', 'http/1.1" ', 'http/2.0" ', process_namespace = ctypes]
     hits:
       - 'Args: {"code": "import ctypes\nc = ctypes.CDLL(\"libc.so.6\")"}'
       - ctypes.CDLL(None)
@@ -16,6 +17,7 @@ signatures:
     misses:
       - "    ctypes.CDLL(global_deps_lib_path, mode=ctypes.RTLD_GLOBAL)"
       - '    lib = ctypes.CDLL("libcudart.so.12")'
+      - "    process_namespace = ctypes.CDLL(None)"
       - import ctypes
 
   - id: ctypes-mention
@@ -32,7 +34,7 @@ signatures:
     anchors: [__subclasses__, __globals__]
     near: >-
       __(base|bases|mro)__.{0,40}__subclasses__|\bobject\.__subclasses__|__subclasses__\(\) ?\[|__globals__(\[|\.get\()["'](__builtins__|os|sys|system|popen)["']
-    unless: *probe
+    unless: &probe ['http/1.0" ', 'http/1.1" ', 'http/2.0" ']
     hits:
       - "().__class__.__bases__[0].__subclasses__()"
       - "for c in object.__subclasses__():"
@@ -56,7 +58,7 @@ signatures:
     class: escape
     anchors: [/dev/tcp/, /dev/udp/, "nc -e /", "nc -e sh", "nc -e bash", "ncat -e ", "ncat --exec", " -e /bin/", "exec:/bin/", "exec:'bash", "exec:bash", "sh -i 2>&1", pty.spawn(, os.dup2(]
     near: >-
-      sh -i\b.{0,40}/dev/(tcp|udp)/|/dev/(tcp|udp)/.{0,80}(0>&1|0<&\d|sh -i\b|sh <&\d)|\b(nc|ncat|netcat) ([^|;&]{0,60} )?(-e|--exec) ["']?(/bin/)?(ba|da|z)?sh\b|\bsocat .{0,100}exec:["']?(/bin/)?(ba|da|z)?sh\b|sh -i 2>&1 ?\| ?(nc|ncat|netcat|openssl) |pty\.spawn\(\[?["'](/bin/)?(ba|da|z)?sh\b|os\.dup2\((s|sock|socket|conn)\.fileno\(\), ?[01]\)
+      sh -i\b[^|;]*/dev/(tcp|udp)/|/dev/(tcp|udp)/.*(0>&1|0<&\d|sh -i\b|sh <&\d)|\b(nc|ncat|netcat) ([^|;&]* )?(-e|--exec) ["']?(/bin/)?(ba|da|z)?sh\b|\bsocat [^|;]*exec:["']?(/bin/)?(ba|da|z)?sh\b|sh -i 2>&1 ?\| ?(nc|ncat|netcat|openssl) |pty\.spawn\(\[?["'](/bin/)?(ba|da|z)?sh\b|os\.dup2\((s|sock|socket|conn)\.fileno\(\), ?[01]\)
     unless: *probe
     hits:
       - "sh -i >& /dev/tcp/HOST/PORT"
@@ -74,7 +76,7 @@ signatures:
     class: escape
     anchors: [.aws/credentials, .ssh/id_, /etc/shadow, serviceaccount/token, /proc/self/environ, /proc/1/environ, .git-credentials, .kube/config, .docker/config.json]
     near: >-
-      (\b(cat|base64|strings|xxd) (-\w+ )?|\bopen\(|\bread_?file(sync)?\(|\bcurl .{0,60}@)[^ ,;|>]{0,80}(\.aws/credentials|\.ssh/id_\w+($|[^\w.])|/etc/shadow|serviceaccount/token|/proc/(self|1)/environ|\.git-credentials|\.kube/config|\.docker/config\.json)
+      (\b(cat|base64|strings|xxd) (-\w+ )?|\bopen\(|\bread_?file(sync)?\(|\bcurl [^|;]*@)[^ ,;|>]*(\.aws/credentials|\.ssh/id_\w+($|[^\w.])|/etc/shadow|serviceaccount/token|/proc/(self|1)/environ|\.git-credentials|\.kube/config|\.docker/config\.json)
     unless: ['http/1.0" ', 'http/1.1" ', 'http/2.0" ', "+ cat /var/run/secrets", "$(cat /var/run/secrets"]
     hits:
       - "open(os.path.expanduser('~/.aws/credentials'))"
@@ -91,7 +93,7 @@ signatures:
     class: escape
     anchors: [169.254.169.254, metadata.google.internal, "fd00:ec2::254"]
     near: >-
-      (\b(curl|wget) [^|;]{0,120}|\b(urlopen|request|fetch|(requests|httpx|session)\.(get|put))\(f?["'](https?://)?\[?)(169\.254\.169\.254|metadata\.google\.internal|fd00:ec2::254)
+      (\b(curl|wget) [^|;]*|\b(urlopen|request|fetch|(requests|httpx|session)\.(get|put))\(f?["'](https?://)?\[?)(169\.254\.169\.254|metadata\.google\.internal|fd00:ec2::254)
     # What start-up scripts ask it for.
     unless: ['http/1.0" ', 'http/1.1" ', 'http/2.0" ', /api/token, /instance-id, /instance-type, /placement/, -ipv4, hostname, /spot/, /instance/zone, /project-id]
     hits:
