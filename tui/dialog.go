@@ -1,0 +1,125 @@
+package tui
+
+import (
+	"strings"
+	"time"
+)
+
+// quietFor is how long no key must come before a dialog takes one.
+const quietFor = 500 * time.Millisecond
+
+// A dialog puts one question. Its first choice is always the one that changes
+// nothing, and only enter gives an answer.
+type dialog struct {
+	asked *question
+	// tab and title name it; prompt is the status line once it takes keys.
+	tab, title, prompt string
+	describe           func(*page)
+	choices            []string
+	choice             int
+	// yesNo lets y and n pick among the two choices.
+	yesNo bool
+	// With a field, what is typed picks the second choice: word, or any text if
+	// there is no word.
+	field    *field
+	word     string
+	mistyped bool
+	deadline time.Time
+
+	// armed says that the keys typed ahead have ended.
+	armed bool
+	text  window
+	laid  *page
+}
+
+func (d *dialog) typed() string { return strings.TrimSpace(d.field.Value()) }
+
+func (d *dialog) edited() {
+	d.choice, d.mistyped = 0, false
+	if typed := d.typed(); typed != "" && (d.word == "" || typed == d.word) {
+		d.choice = 1
+	}
+}
+
+func (d *dialog) confirm(answer func(reply)) {
+	switch {
+	case d.field == nil && d.choice > 0:
+		answer(reply{d.choices[d.choice], true})
+	case d.choice > 0:
+		answer(reply{d.typed(), true})
+	case d.field != nil && d.typed() != "":
+		// A slip of the finger is not a no.
+		d.mistyped = true
+	default:
+		answer(reply{})
+	}
+}
+
+func (d *dialog) actions(t *theme, answer func(reply)) (actions []action) {
+	pick := func(i int) func() { return func() { d.choice = max(min(i, len(d.choices)-1), 0) } }
+	switch {
+	case d.yesNo:
+		actions = append(actions, on("y/n", "choose", pick(1), "y", "Y", "right", "l"), on("", "", pick(0), "n", "N", "left", "h"))
+	case d.field == nil:
+		actions = append(actions, on(t.sideways, "choose", pick(d.choice+1), "right", "l"), on("", "", pick(d.choice-1), "left", "h"))
+	}
+	safe, _, _ := strings.Cut(strings.ToLower(d.choices[0]), ",")
+	actions = append(actions, on("enter", "confirm", func() { d.confirm(answer) }, "enter"))
+	actions = append(actions, scrolling(t, &d.text, d.field == nil)...)
+	return append(actions, on("esc", safe, func() { answer(reply{}) }, "esc"))
+}
+
+// view scrolls the description, and keeps the controls below it in sight.
+func (d *dialog) view(t *theme, screen, height int) []string {
+	width := min(screen, proseWidth+frameWidth)
+	inner := width - frameWidth
+	if d.laid == nil || d.laid.width != inner {
+		d.laid = t.page(inner)
+		d.describe(d.laid)
+	}
+	controls := d.viewControls(t, inner, max((height-frameHeight-1)/2, 1))
+	lines, note := d.text.show(t, d.laid.lines, height-frameHeight-1-len(controls))
+	upper := t.frame(d.title, "", lines, width, len(lines)+frameHeight)
+	lower := t.frame("", "", controls, width, len(controls)+frameHeight)
+	lower[0] = t.edge(t.border.MiddleLeft, note, t.border.MiddleRight, width)
+	return centred(append(upper[:len(upper)-1], lower...), screen)
+}
+
+func (d *dialog) viewControls(t *theme, width, height int) []string {
+	p := t.page(width)
+	if d.field != nil {
+		label := "Answer: "
+		if d.word != "" {
+			label = "Type " + t.paint(bad, d.word) + " to approve: "
+		}
+		if widthOf(label)+len(d.word) >= width {
+			p.text(bad, "Type "+d.word)
+			label = "> "
+		}
+		p.lines = append(p.lines, label+d.field.view(t, width-widthOf(label)))
+	}
+	rows, chosen := d.viewChoices(t, width)
+	from := max(chosen-height+1, 0)
+	return append(p.lines, rows[from:min(from+height, len(rows))]...)
+}
+
+// viewChoices also returns the row that holds the chosen one.
+func (d *dialog) viewChoices(t *theme, width int) (rows []string, chosen int) {
+	const gap = "  "
+	for i, choice := range d.choices {
+		name := t.cut(choice, width-6)
+		button := " ( ) " + name + " "
+		if i == d.choice {
+			button = t.invert(strong, " ("+t.chosen+") "+name+" ")
+		}
+		if last := len(rows) - 1; last >= 0 && widthOf(rows[last]+gap+button) <= width {
+			rows[last] += gap + button
+		} else {
+			rows = append(rows, button)
+		}
+		if i == d.choice {
+			chosen = len(rows) - 1
+		}
+	}
+	return rows, chosen
+}

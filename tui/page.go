@@ -1,0 +1,72 @@
+package tui
+
+import "strings"
+
+// A page lays prose out as lines of one width. Its methods clean what they are
+// given, and leave out what is empty.
+type page struct {
+	theme *theme
+	width int
+	lines []string
+}
+
+func (t *theme) page(width int) *page { return &page{theme: t, width: width} }
+
+func (p *page) text(tone tone, s string) { p.hang("", tone, s) }
+
+func (p *page) heading(s string) {
+	p.blank()
+	p.text(strong, s)
+}
+
+func (p *page) blank() {
+	if n := len(p.lines); n > 0 && p.lines[n-1] != "" {
+		p.lines = append(p.lines, "")
+	}
+}
+
+func (p *page) bullet(tone tone, s string) { p.hang(p.theme.bullet+" ", tone, s) }
+
+// marked writes a state as its symbol and word, with s beside it if that leaves
+// s enough room, or else below.
+func (p *page) marked(m mark, s string) {
+	label := p.theme.label(m)
+	if s != "" && p.width-widthOf(label) >= 50 {
+		p.hang(p.theme.paint(m.tone, label)+"  ", normal, s)
+		return
+	}
+	p.text(m.tone, label)
+	p.hang("  ", normal, s)
+}
+
+// field writes each value beside a label of our own.
+func (p *page) field(tone tone, label string, values ...string) {
+	const labelWidth = 9
+	for _, value := range values {
+		p.hang("  "+p.theme.paint(tone, pad(label, labelWidth)), normal, value)
+	}
+}
+
+// prose keeps line breaks and indents, so it is only for text that we wrote.
+func (p *page) prose(s string) {
+	for line := range strings.Lines(s) {
+		line = strings.TrimRight(line, "\n")
+		words := strings.TrimLeft(line, " ")
+		if words == "" {
+			p.blank()
+		}
+		p.hang(spaces(min(len(line)-len(words), p.width/2)), normal, words)
+	}
+}
+
+// hang wraps s to the right of a prefix that is already clean.
+func (p *page) hang(prefix string, tone tone, s string) {
+	if s == "" {
+		return
+	}
+	indent := widthOf(prefix)
+	for _, line := range wrap(p.theme.clean(s), p.width-indent) {
+		p.lines = append(p.lines, prefix+p.theme.paint(tone, line))
+		prefix = spaces(indent)
+	}
+}

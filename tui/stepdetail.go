@@ -1,0 +1,133 @@
+package tui
+
+import (
+	"cmp"
+
+	"firebreak/internal/incident"
+)
+
+var reasons = map[incident.Reason]string{
+	incident.NothingToDo:  "There was nothing to do.",
+	incident.Condition:    "It does not apply to this case.",
+	incident.HeldBack:     "A step that it needs did not succeed.",
+	incident.Unapproved:   "It was not approved.",
+	incident.Unanswered:   "A task has no answer yet.",
+	incident.Irreversible: "It cannot be undone, and this run makes only reversible changes.",
+	incident.Protected:    "The protect list forbids it.",
+	incident.Elsewhere:    "It has to run on the case's own host.",
+	incident.NotReady:     "The case is not ready for it.",
+}
+
+func (l *stepList) detail(p *page, i int) string {
+	o := l.rows[i]
+	p.text(strong, o.Title)
+	p.text(normal, o.Why)
+	p.blank()
+	l.describeResult(p, o.ID)
+	for n, r := range l.Changes.Where(func(r incident.Record) bool { return r.Step == o.ID }) {
+		if n == 0 {
+			p.heading("Changes")
+		} else {
+			p.blank()
+		}
+		describeRecord(p, r)
+	}
+	for n, g := range l.gaps[o.ID] {
+		if n == 0 {
+			p.heading("Could not be seen")
+		}
+		p.bullet(normal, joined(": ", g.Source, g.Cause))
+	}
+	for _, task := range l.Tasks.Where(func(t incident.Task) bool { return t.Step == o.ID }) {
+		l.describeTask(p, task)
+	}
+	notes := l.notes[o.ID]
+	if i == 1 {
+		// What was noted before any step began goes with the first.
+		notes = append(append([]string{}, l.notes[""]...), notes...)
+	}
+	for n, note := range notes {
+		if n == 0 {
+			p.heading("Notes")
+		}
+		p.bullet(normal, note)
+	}
+	return joined(" / ", o.Phase, o.ID)
+}
+
+func (l *stepList) describeResult(p *page, id string) {
+	step, _ := l.Steps.Get(id)
+	check, checked := l.Checks.Get(id)
+	result := cmp.Or(step.Detail, reasons[step.Reason], string(step.Reason))
+	if !checked {
+		p.marked(l.mark(id), result)
+		return
+	}
+	p.marked(markOf(checkTones, check.Status), check.Detail)
+	if step.Status != incident.StepDone || (result != "" && result != check.Detail) {
+		p.marked(l.mark(id), result)
+	}
+	if check.Fix != "" {
+		p.heading("Fix")
+		p.text(normal, check.Fix)
+	}
+}
+
+func (l *stepList) describeTask(p *page, task incident.Task) {
+	p.heading("Task: " + task.Title)
+	if answer, ok := l.Answers.Get(task.ID); ok {
+		p.marked(mark{good, "answered"}, joined(", by ", answer.Value, answer.By))
+		return
+	}
+	p.prose(task.Instructions)
+	p.marked(mark{caution, "open"}, "firebreak resume CASE --answer "+task.ID+"="+cmp.Or(joined("|", task.Choices...), "TEXT"))
+}
+
+func describeRecord(p *page, r incident.Record) {
+	p.marked(recordMark(r), r.Summary)
+	p.field(bad, "Error", r.Error)
+	if r.Proof.Proved {
+		p.field(normal, "Proof", r.Proof.Detail)
+	} else {
+		p.field(bad, "No proof", r.Proof.Detail)
+	}
+	if r.Made() {
+		p.field(normal, "Now", string(r.Force))
+	}
+	describeTerms(p, r.Change)
+	if r.UndoError != "" {
+		p.field(bad, "Error", "The undo failed: "+r.UndoError)
+	}
+}
+
+func recordMark(r incident.Record) mark {
+	switch {
+	case r.Undone:
+		return mark{strong, "undone"}
+	case r.Error != "":
+		return mark{bad, "failed"}
+	case r.Proof.Proved:
+		return mark{good, "proved"}
+	case r.Proof.Change != "":
+		return mark{bad, "unproved"}
+	case r.Applied:
+		return mark{caution, "applied"}
+	case r.Made():
+		return mark{caution, "begun"}
+	}
+	return mark{strong, "planned"}
+}
+
+// describeTerms says whom else a change reaches, what it leaves open, and how it is undone.
+func describeTerms(p *page, c incident.Change) {
+	p.field(caution, "Affects", c.Affects...)
+	p.field(normal, "Caveat", c.Caveats...)
+	switch c.Undo {
+	case incident.UndoLift:
+		p.field(normal, "Undo", "Can be undone: firebreak undo lifts it.")
+	case incident.UndoNamed:
+		p.field(normal, "Undo", "Can be undone, by firebreak undo --step "+c.Step)
+	default:
+		p.field(bad, "Undo", "CANNOT be undone.")
+	}
+}
