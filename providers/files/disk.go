@@ -49,7 +49,7 @@ func (*Disk) List(ctx context.Context, p Place) ([]string, error) {
 	return bounded(ctx, "list", p.Path, func() ([]string, error) { return listPlace(p) })
 }
 
-// bounded gives f a deadline, and has its error name the path once.
+// bounded gives f a deadline, and has its error name the path.
 func bounded[T any](ctx context.Context, op, path string, f func() (T, error)) (T, error) {
 	if ctx.Err() != nil {
 		var none T
@@ -63,8 +63,8 @@ func failed(op, path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
+	if _, named := errors.AsType[*fs.PathError](err); named {
+		return err
 	}
 	return &fs.PathError{Op: op, Path: path, Err: err}
 }

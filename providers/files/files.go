@@ -15,6 +15,9 @@ import (
 // ErrSymlink says that a path leads through a symlink that is not followed.
 var ErrSymlink = errors.New("a symlink is not followed")
 
+// ErrCase says that a tree is, holds or lies in a case folder.
+var ErrCase = errors.New("a case folder is never archived or purged")
+
 // A Place is an absolute path, and whose view of the filesystem it is in.
 //
 // On the way to it, a symlink is followed only if the suspect could not have
@@ -40,6 +43,19 @@ type Info struct {
 	Born time.Time
 	// Link is where a symlink points.
 	Link string
+	// Path is where it really is, with no symlink on the way. Only Stat sets
+	// this and MountPoint.
+	Path       string
+	MountPoint bool
+}
+
+// A Tree is a file, or a folder with all that it holds on the same mount.
+// No symlink at all is followed, in it or on the way: Path is an Info's.
+type Tree struct {
+	Path    string
+	Through incident.Pin
+	// Contents says that the folder itself is never removed.
+	Contents bool
 }
 
 // A Reader reads files. Every call has a deadline, and so has each Read.
@@ -55,7 +71,18 @@ type Reader interface {
 	Open(ctx context.Context, p Place) (io.ReadCloser, Info, error)
 	// List returns the names in a folder, sorted.
 	List(ctx context.Context, p Place) ([]string, error)
+	// Pack writes a tree as a tar of full paths, with modes, owners and times.
+	// It fails beyond 4 GiB, 100,000 entries or 32 levels.
+	Pack(ctx context.Context, t Tree, w io.Writer) (Manifest, error)
 }
 
 // A Writer removes and restores files.
-type Writer interface{}
+type Writer interface {
+	// Remove removes what an archive of the tree holds with the same content.
+	// It also unlinks symlinks that were planted since, and describes those.
+	Remove(ctx context.Context, t Tree, archived Manifest) (planted []string, err error)
+	// Restore unpacks an archive of the tree, and replaces nothing. It appends
+	// to kept each path that now holds something else. The log of a SQLite
+	// database in kept is not restored, since it would corrupt the newer one.
+	Restore(ctx context.Context, t Tree, archive io.Reader, kept []string) ([]string, error)
+}

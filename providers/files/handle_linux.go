@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,8 +16,10 @@ var errNoProc = errors.New("/proc is not mounted")
 // A handle is an O_PATH descriptor. It holds on to a file of any type without
 // opening it, so what was examined is what gets used, whatever becomes of its name.
 type handle struct {
-	file *os.File
-	info Info
+	file     *os.File
+	info     Info
+	accessed time.Time
+	mountID  string
 }
 
 func hold(dir int, name string, flags int) (*handle, error) {
@@ -25,7 +28,7 @@ func hold(dir int, name string, flags int) (*handle, error) {
 		return nil, err
 	}
 	h := &handle{file: os.NewFile(uintptr(fd), name)}
-	if h.info, err = describe(fd); err != nil {
+	if err := h.describe(); err != nil {
 		_ = h.Close()
 		return nil, err
 	}
@@ -82,28 +85,48 @@ func (h *handle) names() ([]string, error) {
 	return sortedNames(dir)
 }
 
-func describe(fd int) (Info, error) {
+func (h *handle) describe() error {
 	var st unix.Stat_t
-	if err := unix.Fstat(fd, &st); err != nil {
-		return Info{}, err
+	if err := unix.Fstat(h.fd(), &st); err != nil {
+		return err
 	}
-	info := Info{Mode: fileMode(st.Mode), Size: st.Size, UID: int(st.Uid), GID: int(st.Gid),
+	h.accessed = time.Unix(st.Atim.Unix())
+	h.info = Info{Mode: fileMode(st.Mode), Size: st.Size, UID: int(st.Uid), GID: int(st.Gid),
 		Device: st.Dev, Inode: st.Ino, Modified: time.Unix(st.Mtim.Unix())}
 	// Old kernels and some seccomp profiles have no statx.
 	var x unix.Statx_t
-	if unix.Statx(fd, "", unix.AT_EMPTY_PATH|unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &x) == nil &&
-		x.Mask&unix.STATX_BTIME != 0 && x.Btime.Sec != 0 {
-		info.Born = time.Unix(x.Btime.Sec, int64(x.Btime.Nsec))
-	}
-	if info.Mode.Type() == fs.ModeSymlink {
-		buf := make([]byte, unix.PathMax)
-		n, err := unix.Readlinkat(fd, "", buf)
-		if err != nil {
-			return Info{}, err
+	if unix.Statx(h.fd(), "", unix.AT_EMPTY_PATH|unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_MNT_ID, &x) == nil {
+		if x.Mask&unix.STATX_BTIME != 0 && x.Btime.Sec != 0 {
+			h.info.Born = time.Unix(x.Btime.Sec, int64(x.Btime.Nsec))
 		}
-		info.Link = string(buf[:n])
+		if x.Mask&unix.STATX_MNT_ID != 0 {
+			h.mountID = strconv.FormatUint(x.Mnt_id, 10)
+		}
 	}
-	return info, nil
+	if h.info.Mode.Type() == fs.ModeSymlink {
+		buf := make([]byte, unix.PathMax)
+		n, err := unix.Readlinkat(h.fd(), "", buf)
+		if err != nil {
+			return err
+		}
+		h.info.Link = string(buf[:n])
+	}
+	return nil
+}
+
+// mount identifies the mount that the file is on. The device number would miss
+// a bind mount, so it is the last resort.
+func (h *handle) mount() string {
+	if h.mountID != "" {
+		return h.mountID
+	}
+	text, _ := os.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(h.fd()))
+	for line := range strings.Lines(string(text)) {
+		if id, ok := strings.CutPrefix(line, "mnt_id:"); ok {
+			return strings.TrimSpace(id)
+		}
+	}
+	return "device " + strconv.FormatUint(h.info.Device, 10)
 }
 
 var (

@@ -16,7 +16,9 @@ func statPlace(p Place) (Info, error) {
 		return Info{}, err
 	}
 	defer t.Close()
-	return t.end().info, nil
+	info := t.end().info
+	info.Path, info.MountPoint = t.path(), len(t) == 1 || t.end().mount() != t.parent().mount()
+	return info, nil
 }
 
 func openPlace(p Place) (described, error) {

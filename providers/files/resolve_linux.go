@@ -25,7 +25,8 @@ var errNoFolder = fmt.Errorf("%w: a part of the path is not a folder", fs.ErrNot
 // along it, never the kernel's "..", so no path leads out of the root.
 type trail []*handle
 
-func (t trail) end() *handle { return t[len(t)-1] }
+func (t trail) end() *handle    { return t[len(t)-1] }
+func (t trail) parent() *handle { return t[len(t)-2] }
 
 func (t trail) Close() error {
 	t.cut(0)
@@ -57,11 +58,12 @@ func (t trail) notFollowed() error {
 type linkRule func(t trail, last bool) bool
 
 func followAll(trail, bool) bool          { return true }
+func followNone(trail, bool) bool         { return false }
 func followOnWay(_ trail, last bool) bool { return !last }
 
 // follows is the rule that Place documents.
 func (p Place) follows(t trail, last bool) bool {
-	link, dir, level := t.end().info, t[len(t)-2].info, len(t)-1
+	link, dir, level := t.end().info, t.parent().info, len(t)-1
 	return !last && link.UID == 0 && dir.UID == 0 && dir.Mode&0o022 == 0 && (!p.RootSuspect || level <= 2)
 }
 

@@ -5,6 +5,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,3 +60,7 @@ func openInView(through incident.Pin, name string) (*os.File, error) {
 	}
 	return local(through, name, os.Open)
 }
+
+func pack(pulse, Tree, io.Writer) (Manifest, error)              { return Manifest{}, errNeedsLinux }
+func remove(pulse, Tree, Manifest) ([]string, error)             { return nil, errNeedsLinux }
+func restore(pulse, Tree, io.Reader, []string) ([]string, error) { return nil, errNeedsLinux }

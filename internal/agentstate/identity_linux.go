@@ -1,0 +1,14 @@
+package agentstate
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+func identify(info fs.FileInfo) identity {
+	st, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return identity{uid: -1}
+	}
+	return identity{int(st.Uid), st.Dev, st.Ino}
+}

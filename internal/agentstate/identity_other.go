@@ -1,0 +1,7 @@
+//go:build !linux
+
+package agentstate
+
+import "io/fs"
+
+func identify(fs.FileInfo) identity { return identity{uid: -1} }
