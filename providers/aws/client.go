@@ -46,7 +46,7 @@ func (c *Client) call(ctx context.Context, action, what string, do func(context.
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	// Asked apart, so that a denied AssumeRole is not taken for this call's answer.
-	if _, err := s.credentials.Retrieve(ctx); err != nil {
+	if _, err := s.config.Credentials.Retrieve(ctx); err != nil {
 		return noCredentials(err)
 	}
 	return explain(do(ctx, s), action, what)

@@ -30,7 +30,7 @@ func (c *Client) OwnKeys(ctx context.Context) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	var ids []string
-	for _, provider := range append([]sdk.CredentialsProvider{s.credentials}, s.sources...) {
+	for _, provider := range append([]sdk.CredentialsProvider{s.config.Credentials}, s.sources...) {
 		key, err := provider.Retrieve(ctx)
 		if err != nil {
 			return nil, noCredentials(err)
@@ -49,9 +49,11 @@ func (c *Client) Try(ctx context.Context, pair Pair) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	out, err := s.sts.GetCallerIdentity(ctx, nil, func(o *sts.Options) {
+	// A client caches its signing key by the key's id, and would sign with the
+	// first secret that it saw. So each pair gets a new one.
+	out, err := sts.NewFromConfig(s.config, func(o *sts.Options) {
 		o.Credentials = credentials.NewStaticCredentialsProvider(pair.ID, pair.Secret, "")
-	})
+	}).GetCallerIdentity(ctx, nil)
 	switch code := errorCode(err); {
 	case err == nil:
 		return sdk.ToString(out.Arn), nil

@@ -25,8 +25,8 @@ import (
 const globalRegion = "us-east-1"
 
 type session struct {
-	credentials sdk.CredentialsProvider
-	// sources are what each role on the way to credentials is assumed with.
+	config sdk.Config
+	// sources are what each role on the way to the credentials is assumed with.
 	sources []sdk.CredentialsProvider
 	iam     *iam.Client
 	sts     *sts.Client
@@ -53,7 +53,7 @@ func (s Settings) load() (*session, error) {
 		return nil, err
 	}
 	cfg.HTTPClient = base.HTTPClient
-	n.credentials, n.iam, n.sts = cfg.Credentials, iam.NewFromConfig(cfg), sts.NewFromConfig(cfg)
+	n.config, n.iam, n.sts = cfg, iam.NewFromConfig(cfg), sts.NewFromConfig(cfg)
 	// A secret lives in one region, which is not ours to guess.
 	n.secrets = secretsmanager.NewFromConfig(cfg, func(o *secretsmanager.Options) { o.Region = base.Region })
 	return n, nil
