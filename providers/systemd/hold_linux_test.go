@@ -169,3 +169,20 @@ func TestInspectFindsAHoldThatDoesNotWork(t *testing.T) {
 	must(t, os.Remove(h.Path()))
 	expect("drop-in is gone")
 }
+
+func TestAHoldStopsARestartThatIsAlreadyDue(t *testing.T) {
+	sd := systemdtest.Enter(t)
+	if sd == nil {
+		return
+	}
+	sd.Run(worker, restarting+"RestartSec=3s\n")
+	signal(t, sd, worker, syscall.SIGKILL)
+	sd.Await(worker, "SubState", "auto-restart")
+	h := place(t, worker, "one")
+	sd.Await(worker, "ConditionResult", "no")
+	if pid := sd.MainPID(worker); pid != 0 {
+		t.Fatalf("it came back as pid %d", pid)
+	}
+	lift(t, h)
+	must(t, New().Start(t.Context(), h.Unit))
+}

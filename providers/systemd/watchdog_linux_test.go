@@ -14,7 +14,7 @@ func TestAFrozenWorkerOutlivesItsTimers(t *testing.T) {
 	if sd == nil {
 		return
 	}
-	const text = "[Service]\nExecStart=/bin/sleep 600\nLimitCORE=0\n"
+	const text = "[Service]\nExecStart=/bin/sleep 600\nUser=nobody\nLimitCORE=0\n"
 	for _, name := range []string{worker, "frozen.service", "unheld.service"} {
 		sd.Add(name, text+"WatchdogSec=3s\n")
 	}
