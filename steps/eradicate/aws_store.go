@@ -75,7 +75,7 @@ func awsMayBeLive(ctx context.Context, env *steps.Env, pair aws.Pair) (bool, err
 	case err == nil:
 		keys, err := env.AWS.Keys(ctx, use.User)
 		key, listed := awsFind(keys, pair.ID)
-		return err != nil || !listed || key.Active, nil
+		return !listed || key.Active, err
 	case !errors.Is(err, aws.ErrNotFound) && !errors.Is(err, aws.ErrDenied):
 		return false, err
 	}
