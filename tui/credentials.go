@@ -59,6 +59,7 @@ func (l *credentialList) detail(p *page, i int) string {
 	c := l.rows[i]
 	m := l.mark(c)
 	p.marked(m, credentialMeanings[m.word])
+	p.blank()
 	p.field(strong, "Detail", c.Detail)
 	p.field(strong, "Name", c.Name)
 	p.field(strong, "Kind", c.Kind)

@@ -70,7 +70,7 @@ func (d *dialog) actions(t *theme, answer func(reply)) (actions []action) {
 }
 
 // view scrolls the description, and keeps the controls below it in sight.
-func (d *dialog) view(t *theme, screen, height int) []string {
+func (d *dialog) view(t *theme, screen, height int, now time.Time) []string {
 	width := min(screen, proseWidth+frameWidth)
 	inner := width - frameWidth
 	if d.laid == nil || d.laid.width != inner {
@@ -79,28 +79,44 @@ func (d *dialog) view(t *theme, screen, height int) []string {
 	}
 	controls := d.viewControls(t, inner, max((height-frameHeight-1)/2, 1))
 	lines, note := d.text.show(t, d.laid.lines, height-frameHeight-1-len(controls))
-	upper := t.frame(d.title, "", lines, width, len(lines)+frameHeight)
+	title := d.title
+	if !d.deadline.IsZero() {
+		title += " within " + secondsUntil(d.deadline, now)
+	}
+	upper := t.frame(title, "", lines, width, len(lines)+frameHeight)
 	lower := t.frame("", "", controls, width, len(controls)+frameHeight)
 	lower[0] = t.edge(t.border.MiddleLeft, note, t.border.MiddleRight, width)
-	return centred(append(upper[:len(upper)-1], lower...), screen)
+	return centred(append(upper[:len(upper)-1], lower...), screen, height)
 }
 
+// viewControls gives up the choices before the field, which says as much.
 func (d *dialog) viewControls(t *theme, width, height int) []string {
-	p := t.page(width)
+	var lines []string
 	if d.field != nil {
-		label := "Answer: "
-		if d.word != "" {
-			label = "Type " + t.paint(bad, d.word) + " to approve: "
-		}
-		if widthOf(label)+len(d.word) >= width {
-			p.text(bad, "Type "+d.word)
-			label = "> "
-		}
-		p.lines = append(p.lines, label+d.field.view(t, width-widthOf(label)))
+		lines = d.viewField(t, width)
 	}
 	rows, chosen := d.viewChoices(t, width)
-	from := max(chosen-height+1, 0)
-	return append(p.lines, rows[from:min(from+height, len(rows))]...)
+	room := max(height-len(lines), 0)
+	from := max(chosen-room+1, 0)
+	shown := rows[from:min(from+room, len(rows))]
+	if n := len(shown); n > 0 && n < len(rows) {
+		shown[n-1] += " " + t.cutMark
+	}
+	return append(lines, shown...)
+}
+
+func (d *dialog) viewField(t *theme, width int) []string {
+	if d.word == "" {
+		return []string{"Answer: " + d.field.view(t, width-len("Answer: "))}
+	}
+	for _, purpose := range []string{" to approve: ", ": "} {
+		if label := "Type " + t.paint(bad, d.word) + purpose; widthOf(label)+len(d.word) < width {
+			return []string{label + d.field.view(t, width-widthOf(label))}
+		}
+	}
+	p := t.page(width)
+	p.text(bad, "Type "+d.word)
+	return append(p.lines, "> "+d.field.view(t, width-2))
 }
 
 // viewChoices also returns the row that holds the chosen one.

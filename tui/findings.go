@@ -63,30 +63,33 @@ func (l *findingList) mark(f *incident.Finding) mark {
 
 func (l *findingList) row(t *theme, i, width int) (mark, string) {
 	f := l.rows[i]
-	where := place(path.Base(f.File), f.Line)
+	where := ""
 	switch {
+	case width < 50:
+		return l.mark(f), t.cut(f.Title, width)
 	case f.PID != 0:
 		where = fmt.Sprintf("pid %d", f.PID)
-	case f.File == "":
-		where = ""
+	case f.File != "":
+		// The name gives way, since a shortened line number would be a wrong one.
+		where = place(t.cut(path.Base(f.File), width/4), f.Line)
 	}
-	if width < 50 {
-		return l.mark(f), t.cut(f.Title, width)
-	}
-	where = t.cut(where, width/3)
 	return l.mark(f), t.cell(f.Title, width-widthOf(where)-2) + "  " + where
 }
 
 func (l *findingList) detail(p *page, i int) string {
 	f := l.rows[i]
 	p.marked(l.mark(f), f.Title)
+	p.blank()
 	p.field(strong, "Detail", f.Detail)
 	if f.PID != 0 {
 		p.field(strong, "Process", fmt.Sprintf("pid %d", f.PID))
 	}
 	p.field(strong, "File", place(f.File, f.Line))
 	if t, ok := l.Targets.Get(f.Target); ok {
-		p.field(strong, "Target", joined(", ", t.Label(), t.Agent, t.User, t.Unit))
+		p.field(strong, "Target", t.Label())
+		p.field(strong, "Agent", t.Agent)
+		p.field(strong, "User", t.User)
+		p.field(strong, "Unit", t.Unit)
 		p.field(strong, "Command", t.Command)
 	}
 	if !f.At.IsZero() {

@@ -66,10 +66,10 @@ func beside(left, right []string) []string {
 	return left
 }
 
-func centred(box []string, width int) []string {
+func centred(box []string, width, height int) []string {
 	margin := spaces((width - widthOf(box[0])) / 2)
 	for i := range box {
 		box[i] = margin + box[i]
 	}
-	return box
+	return append(make([]string, max(height-len(box), 0)/2), box...)
 }

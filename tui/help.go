@@ -31,7 +31,7 @@ func (m *model) viewHelp(height int) []string {
 	p.blank()
 	p.text(normal, "A change is proved only when its effect was seen. What you decline or leave stays in the case, for firebreak resume.")
 	lines, note := m.help.show(t, p.lines, height-frameHeight)
-	return centred(t.frame("Help", note, lines, width, len(lines)+frameHeight), m.width)
+	return centred(t.frame("Help", note, lines, width, len(lines)+frameHeight), m.width, height)
 }
 
 func (m *model) viewStop(height int) []string {
@@ -39,5 +39,5 @@ func (m *model) viewStop(height int) []string {
 	p := m.theme.page(width - frameWidth)
 	p.text(normal, "What has been changed stays in force, and the case is kept.")
 	p.text(normal, "Go on later with firebreak resume, or lift it with firebreak undo.")
-	return centred(m.theme.frame("Stop the run?", "", p.lines, width, min(len(p.lines)+frameHeight, height)), m.width)
+	return centred(m.theme.frame("Stop the run?", "", p.lines, width, min(len(p.lines)+frameHeight, height)), m.width, height)
 }

@@ -64,6 +64,9 @@ func (m *model) actions() []action {
 	case m.view != 0:
 		actions = append(actions, on("esc", "steps", func() { m.open(0) }, "esc"))
 	}
+	if m.board.over {
+		actions = append([]action{on("q", "leave", m.leave, "q", "ctrl+c")}, actions...)
+	}
 	return append(actions, m.everywhere()...)
 }
 
@@ -72,10 +75,7 @@ func (m *model) everywhere() []action {
 	for i := range m.views {
 		actions = append(actions, on("", "", func() { m.open(i) }, strconv.Itoa(i+1)))
 	}
-	switch {
-	case m.board.over:
-		actions = append(actions, on("q", "leave", m.leave, "q", "ctrl+c"))
-	case !m.leaving:
+	if !m.board.over && !m.leaving {
 		actions = append(actions, on("q", "stop", m.quit, "q", "ctrl+c"))
 	}
 	return append(actions, on("?", "help", func() { m.help = &window{} }, "?"))
@@ -96,6 +96,10 @@ func (m *model) tabbing() []action {
 func (m *model) open(tab int) {
 	if m.atDialog = tab == len(m.views); !m.atDialog {
 		m.view = tab
+	}
+	if d := m.dialog(); d != nil && d.field == nil {
+		// An enter meant for a view must not confirm a choice made before.
+		d.choice = 0
 	}
 }
 

@@ -8,7 +8,7 @@ type mark struct {
 	word string
 }
 
-// markWidth holds the longest label, "x confirmed" or "! suspicious".
+// markWidth holds the longest label, "! suspicious".
 const markWidth = 12
 
 func (t *theme) label(m mark) string {

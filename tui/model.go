@@ -130,7 +130,7 @@ func (m *model) ask(q *question) {
 		// Work's context has ended, which answers it.
 		return
 	}
-	d := q.open(m.board)
+	d := q.open(&m.board.State)
 	d.asked = q
 	if m.dialogs = append(m.dialogs, d); len(m.dialogs) == 1 {
 		m.raise()

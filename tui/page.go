@@ -1,6 +1,9 @@
 package tui
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // A page lays prose out as lines of one width. Its methods clean what they are
 // given, and leave out what is empty.
@@ -47,15 +50,17 @@ func (p *page) field(tone tone, label string, values ...string) {
 	}
 }
 
+// lead matches a line's indent and list marker, which its later lines stay clear of.
+var lead = regexp.MustCompile(`^ {0,8}(\d{1,2}\. |- )?`)
+
 // prose keeps line breaks and indents, so it is only for text that we wrote.
 func (p *page) prose(s string) {
 	for line := range strings.Lines(s) {
-		line = strings.TrimRight(line, "\n")
-		words := strings.TrimLeft(line, " ")
-		if words == "" {
+		if line = strings.TrimRight(line, " \n"); line == "" {
 			p.blank()
 		}
-		p.hang(spaces(min(len(line)-len(words), p.width/2)), normal, words)
+		prefix := lead.FindString(line)
+		p.hang(prefix, normal, line[len(prefix):])
 	}
 }
 

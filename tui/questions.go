@@ -12,14 +12,12 @@ import (
 func approvalDialog(s *incident.State, changes []incident.Change) *dialog {
 	step := outlineOf(s, changes[0].Step)
 	d := &dialog{
-		tab:     "Approval",
-		title:   joined(": ", incident.Count(len(changes), "change")+" to approve", step.Title),
-		prompt:  fmt.Sprintf("Approve %s? Nothing changes until you do.", step.ID),
-		choices: []string{"No", "Yes, approve"},
-		yesNo:   true,
-		describe: func(p *page) {
-			describePlan(p, s, changes)
-		},
+		tab:      "Approval",
+		title:    joined(": ", incident.Count(len(changes), "change")+" to approve", step.Title),
+		prompt:   fmt.Sprintf("Approve %s? Nothing changes until you do.", step.ID),
+		choices:  []string{"No", "Yes, approve"},
+		yesNo:    true,
+		describe: func(p *page) { describePlan(p, s, changes) },
 	}
 	if i := slices.IndexFunc(changes, irreversible); i >= 0 {
 		d.word, d.field, d.yesNo = wordFor(s, changes[i]), newField(), false
@@ -59,13 +57,14 @@ func describePlan(p *page, s *incident.State, changes []incident.Change) {
 	for _, c := range changes {
 		p.blank()
 		p.bullet(strong, c.Summary)
+		bare := len(p.lines)
 		for _, id := range c.Targets {
 			if t, ok := s.Targets.Get(id); ok {
-				p.field(normal, "Target", t.Label())
+				p.field(normal, "Affects", t.Label())
 			}
 		}
-		if len(c.Affects) == 0 && c.Scope == incident.ScopeTarget {
-			p.field(normal, "Affects", "Only the target.")
+		if len(c.Affects) == 0 && len(p.lines) == bare && c.Scope == incident.ScopeTarget {
+			p.field(normal, "Affects", "The target.")
 		}
 		for _, id := range c.Lifts {
 			if lifted, ok := s.Changes.Get(id); ok {

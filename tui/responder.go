@@ -10,7 +10,7 @@ import (
 // A question is one call of a Responder, waiting for its reply.
 type question struct {
 	// open makes the dialog from the case as it stands when it is asked.
-	open func(*board) *dialog
+	open func(*incident.State) *dialog
 	// reply has room for the one reply, so the app never waits for work.
 	reply chan reply
 }
@@ -32,21 +32,21 @@ type responder struct {
 }
 
 func (r responder) Approve(ctx context.Context, changes []incident.Change) bool {
-	return len(changes) > 0 && r.ask(ctx, func(b *board) *dialog { return approvalDialog(&b.State, changes) }).given
+	return len(changes) > 0 && r.ask(ctx, func(s *incident.State) *dialog { return approvalDialog(s, changes) }).given
 }
 
 func (r responder) Answer(ctx context.Context, task incident.Task) (string, bool) {
-	got := r.ask(ctx, func(*board) *dialog { return taskDialog(task) })
+	got := r.ask(ctx, func(*incident.State) *dialog { return taskDialog(task) })
 	return got.value, got.given
 }
 
 func (r responder) StillThere(ctx context.Context, change incident.Change, deadline time.Time) bool {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	return r.ask(ctx, func(*board) *dialog { return accessDialog(change, deadline) }).given
+	return r.ask(ctx, func(*incident.State) *dialog { return accessDialog(change, deadline) }).given
 }
 
-func (r responder) ask(ctx context.Context, open func(*board) *dialog) reply {
+func (r responder) ask(ctx context.Context, open func(*incident.State) *dialog) reply {
 	if ctx.Err() != nil {
 		return reply{}
 	}

@@ -41,7 +41,7 @@ func (m *model) body(height int) []string {
 	case m.help != nil:
 		return m.viewHelp(height)
 	case m.atDialog:
-		return m.dialog().view(m.theme, m.width, height)
+		return m.dialog().view(m.theme, m.width, height, m.now())
 	}
 	return m.views[m.view].view(m.theme, m.width, height)
 }

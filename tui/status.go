@@ -9,18 +9,21 @@ import (
 // statusLines say what is happening, or what to do next.
 func (m *model) statusLines() []string {
 	tone, text := m.status()
-	p := m.theme.page(m.width - 1)
-	most := min(max(m.height/8, 1), 3)
+	width := m.width - 1
+	most := min(1+m.height/10, 3)
 	if !m.board.over {
 		// While steps go by, a second line would make the panes jump.
 		most = 1
 	}
-	text = m.theme.cut(text, most*p.width-1)
-	p.hang(" ", tone, text)
-	if len(p.lines) > most {
-		p.lines = p.lines[:most]
+	lines := wrap(m.theme.cut(text, 4*width), width)
+	if len(lines) > most {
+		lines[most-1] = m.theme.clip(joined(" ", lines[most-1:]...), width)
+		lines = lines[:most]
 	}
-	return p.lines
+	for i, line := range lines {
+		lines[i] = " " + m.theme.paint(tone, line)
+	}
+	return lines
 }
 
 func (m *model) status() (tone, string) {

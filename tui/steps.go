@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"firebreak/internal/incident"
@@ -45,21 +46,18 @@ func (l *stepList) listWidth(screen int) int {
 	return 0
 }
 
-// lead is the step under way, and at the end the first that needs a person.
+// lead is the step under way, and at the end the first that went wrong or waits.
 func (l *stepList) lead() int {
-	lead := min(1, len(l.rows)-1)
-	for i, o := range l.rows {
-		if o.ID == "" {
-			continue
-		}
-		if tone := l.mark(o.ID).tone; l.over && (tone == bad || tone == caution) {
+	for _, wanted := range []func(mark) bool{
+		func(m mark) bool { return m.tone == bad },
+		func(m mark) bool { return m.word == string(incident.StepWaiting) },
+	} {
+		if i := slices.IndexFunc(l.rows, func(o incident.Outline) bool { return l.over && o.ID != "" && wanted(l.mark(o.ID)) }); i >= 0 {
 			return i
 		}
-		if o.ID == l.latest {
-			lead = i
-		}
 	}
-	return lead
+	// The first step is row 1, below its heading.
+	return max(slices.IndexFunc(l.rows, func(o incident.Outline) bool { return o.ID != "" && o.ID == l.latest }), min(1, len(l.rows)-1))
 }
 
 func (l *stepList) row(t *theme, i, width int) (mark, string) {
