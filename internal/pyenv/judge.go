@@ -1,0 +1,116 @@
+package pyenv
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"firebreak/internal/incident"
+)
+
+// A Workload says where to look. Either path may be empty.
+type Workload struct {
+	Python, Project string
+	// Homes are where a user's own site-packages may lie.
+	Homes []string
+}
+
+const (
+	fixName = "name the deployed interpreter with --python, or the folder of its lock file with --project"
+	fixPin  = "pin crewai-tools or lock the project, or name the deployed interpreter with --python"
+)
+
+// Judge says whether a workload's crewai-tools is safe. What is installed beats
+// a lock file or a pin, which beats a range; among equals the worst wins.
+func Judge(fsys fs.FS, w Workload) incident.Check {
+	installed, declared := w.installed(fsys), &reader{fsys: fsys}
+	if w.Project != "" {
+		declared.project(w.Project)
+	}
+	if len(installed.claims) > 0 {
+		answer := Worst(append(answers(installed.claims), installed.unread()...))
+		if lock := Worst(declared.decisive()); answer.Passed() && lock.Status == incident.Fail {
+			answer.Detail += "; but the next install may undo that: " + lock.Detail
+			answer.Fix = lock.Fix
+		}
+		return answer
+	}
+	if found := slices.Concat(declared.decisive(), installed.unread(), declared.unread()); len(found) > 0 {
+		return Worst(found)
+	}
+	read := slices.Concat(installed.read, declared.read)
+	if len(read) == 0 {
+		return unknown(fixName, "found no environment, lock file, requirements or pyproject.toml in %s", cmp.Or(w.Project, w.Python))
+	}
+	return incident.Check{Status: incident.Pass, Detail: "crewai-tools is absent from " + incident.Some(read, 3)}
+}
+
+// Installed names a copy of crewai-tools that the workload has, or is "".
+func Installed(fsys fs.FS, w Workload) string {
+	if claims := w.installed(fsys).claims; len(claims) > 0 {
+		return claims[0].String()
+	}
+	return ""
+}
+
+func (w Workload) installed(fsys fs.FS) *reader {
+	r := &reader{fsys: fsys}
+	if w.Python != "" {
+		r.interpreter(w.Python, w.Homes)
+	}
+	if w.Project != "" {
+		r.ownVenvs(w.Project, w.Homes)
+	}
+	// An editable install has its metadata in one folder and its code in another.
+	if slices.ContainsFunc(r.claims, func(c claim) bool { return !c.bare }) {
+		r.claims = slices.DeleteFunc(r.claims, func(c claim) bool { return c.bare })
+	}
+	return r
+}
+
+// Worst returns the first of the worst answers.
+func Worst(checks []incident.Check) (worst incident.Check) {
+	order := []incident.CheckStatus{incident.NotApplicable, incident.Pass, incident.Warn, incident.Unknown, incident.Fail}
+	for _, c := range checks {
+		if slices.Index(order, c.Status) > slices.Index(order, worst.Status) {
+			worst = c
+		}
+	}
+	return worst
+}
+
+func unknown(fix, format string, a ...any) incident.Check {
+	return incident.Check{Status: incident.Unknown, Detail: fmt.Sprintf(format, a...), Fix: fix}
+}
+
+func (r *reader) unread() (checks []incident.Check) {
+	for _, gap := range r.gaps {
+		checks = append(checks, unknown("make it readable, or "+fixName, "%s", gap))
+	}
+	return checks
+}
+
+// decisive answers for the pins, or without any for the ranges.
+func (r *reader) decisive() []incident.Check {
+	var direct, throughExtra []claim
+	for _, c := range r.claims {
+		switch _, pinned := c.pin(); {
+		case pinned && c.name == tools:
+			direct = append(direct, c)
+		case pinned && c.answer().Status != incident.Unknown:
+			throughExtra = append(throughExtra, c)
+		}
+	}
+	if pins := slices.Concat(direct, throughExtra); len(pins) > 0 {
+		return answers(pins)
+	}
+	return answers(r.claims)
+}
+
+func answers(claims []claim) (checks []incident.Check) {
+	for _, c := range claims {
+		checks = append(checks, c.answer())
+	}
+	return checks
+}
