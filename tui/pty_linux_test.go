@@ -142,7 +142,7 @@ func TestOnAPty(t *testing.T) {
 		s.ends(declined + "the terminal app stopped")
 	})
 	t.Run("a panic in the app", func(t *testing.T) {
-		start(t, "app-panics").expect("Approve freeze?").press("y").ends(declined + "the terminal app stopped").restored()
+		start(t, "app-panics").expect("Approve freeze?").press("y").ends(declined + "the terminal app stopped: panic: in the app").restored()
 	})
 	t.Run("a panic in work", func(t *testing.T) {
 		start(t, "work-panics").ends("panic: in work").restored()

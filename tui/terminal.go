@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -17,16 +18,15 @@ func show(m tea.Model, attach func(send func(tea.Msg))) error {
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
 		return errors.New("standard input and output must be a terminal")
 	}
-	alive, died := context.WithCancel(context.Background())
-	defer died()
-	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithContext(alive),
-		tea.WithInput(watched{os.Stdin, died}), tea.WithOutput(watched{os.Stdout, died}))
+	alive, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
+	program := tea.NewProgram(guarded{m, fail}, tea.WithAltScreen(), tea.WithoutSignalHandler(),
+		tea.WithInput(watched{os.Stdin, fail}), tea.WithOutput(watched{os.Stdout, fail}))
+	// A failure quits in good order: killed, Bubble Tea closes its reader while that is in use.
+	context.AfterFunc(alive, program.Quit)
 	attach(program.Send)
 	_, err := program.Run()
-	if err != nil && alive.Err() != nil {
-		return errTerminalGone
-	}
-	return err
+	return cmp.Or(context.Cause(alive), err)
 }
 
 func isTerminal(r io.Reader) bool {
@@ -38,16 +38,45 @@ func isTerminal(r io.Reader) bool {
 // a failed write, and would go on showing a question to nobody.
 type watched struct {
 	*os.File
-	died func()
+	fail func(error)
 }
 
-func (w watched) Read(p []byte) (int, error) { return w.check(w.File.Read(p)) }
-
-func (w watched) Write(p []byte) (int, error) { return w.check(w.File.Write(p)) }
-
-func (w watched) check(n int, err error) (int, error) {
+func (w watched) Read(p []byte) (int, error) {
+	n, err := w.File.Read(p)
 	if err != nil {
-		w.died()
+		w.fail(errTerminalGone)
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+func (w watched) Write(p []byte) (int, error) {
+	n, err := w.File.Write(p)
+	if err != nil {
+		w.fail(errTerminalGone)
 	}
 	return n, err
+}
+
+// guarded reports a model's panic, with its stack, as a failure.
+type guarded struct {
+	tea.Model
+	fail func(error)
+}
+
+func (g guarded) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	cmd := tea.Quit
+	g.try(func() { g.Model, cmd = g.Model.Update(msg) })
+	return g, cmd
+}
+
+func (g guarded) View() (screen string) {
+	g.try(func() { screen = g.Model.View() })
+	return screen
+}
+
+func (g guarded) try(f func()) {
+	if err := caught(func() error { f(); return nil }); err != nil {
+		g.fail(err)
+	}
 }
