@@ -83,7 +83,7 @@ type Vault interface {
 	Learn(value string, more ...string) string
 	// Keep also stores them under originals/, so that a resume can redact them and prove them dead.
 	Keep(value string, more ...string) (string, error)
-	// Recall returns the value that was kept under a fingerprint.
+	// Recall returns the value with this fingerprint, if it was kept, or learnt in this run.
 	Recall(fingerprint string) (string, bool)
 	Redact(text string) string
 }

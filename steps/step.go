@@ -72,7 +72,8 @@ type Asker interface {
 	Tasks(ctx context.Context, env *Env) ([]incident.Task, error)
 }
 
-// A Settler is an Asker that draws a conclusion from each new answer.
+// A Settler is an Asker that draws a conclusion from each answer. It may be
+// told of one answer more than once.
 type Settler interface {
 	Settle(env *Env, task incident.Task, answer incident.Answer)
 }
@@ -119,4 +120,10 @@ type Confirmer interface {
 // A Validator has rules for its parameters beyond their types. Lint calls it.
 type Validator interface {
 	Validate() error
+}
+
+// A TemplateChecker has rules for where ${{ }} may stand. Lint gives it the
+// parameters as they are written, and it returns the key at fault.
+type TemplateChecker interface {
+	CheckTemplates(with map[string]any) (key string, err error)
 }

@@ -9,17 +9,17 @@ type Config struct {
 	Operator string `yaml:"operator" json:"operator,omitempty" help:"Who is responding, for the custody record."`
 	Ticket   string `yaml:"ticket" json:"ticket,omitempty" help:"The incident's ticket, for the custody record."`
 
-	Agents        []string `yaml:"agents" json:"agents,omitempty" help:"More workloads to treat as agents, as selectors."`
-	Logs          []string `yaml:"logs" json:"logs,omitempty" help:"Logs to search beside those discovered: files, folders or globs."`
-	ExpectedPeers []Peer   `yaml:"expected_peers" json:"expected_peers,omitempty" help:"Where agents are meant to connect. Once set, any other peer is unexpected."`
-	StateDirs     []string `yaml:"state_dirs" json:"state_dirs,omitempty" help:"More folders of agent state, to archive and empty."`
+	Agents        Selectors `yaml:"agents" json:"agents,omitempty" help:"More workloads to treat as agents, as selectors."`
+	Logs          []string  `yaml:"logs" json:"logs,omitempty" help:"Logs to search beside those discovered: files, folders or globs."`
+	ExpectedPeers []Peer    `yaml:"expected_peers" json:"expected_peers,omitempty" help:"Where agents are meant to connect. Once set, any other peer is unexpected."`
+	StateDirs     []string  `yaml:"state_dirs" json:"state_dirs,omitempty" help:"More folders of agent state, to archive and empty."`
 
-	Protect        []string `yaml:"protect" json:"protect,omitempty" help:"What must never be changed, as selectors. It beats every flag."`
-	MaxTargets     int      `yaml:"max_targets" json:"max_targets" help:"How many workloads --yes may cover."`
-	ReversibleOnly bool     `yaml:"reversible_only" json:"reversible_only,omitempty" help:"Skip every change that cannot be undone."`
-	Egress         string   `yaml:"egress" json:"egress" enum:"workload,host" help:"How wide the egress block is. Only the flag also approves a host-wide one."`
-	AllowEgress    []Peer   `yaml:"allow_egress" json:"allow_egress,omitempty" help:"What a block still lets out: an address, network or host name, with an optional port."`
-	Access         []string `yaml:"access" json:"access,omitempty" help:"More programs that responders come in by, as selectors. A host-wide block spares them."`
+	Protect        Selectors `yaml:"protect" json:"protect,omitempty" help:"What must never be changed, as selectors. It beats every flag."`
+	MaxTargets     int       `yaml:"max_targets" json:"max_targets" help:"How many workloads --yes may cover."`
+	ReversibleOnly bool      `yaml:"reversible_only" json:"reversible_only,omitempty" help:"Skip every change that cannot be undone."`
+	Egress         string    `yaml:"egress" json:"egress" enum:"workload,host" help:"How wide the egress block is. Only the flag also approves a host-wide one."`
+	AllowEgress    []Peer    `yaml:"allow_egress" json:"allow_egress,omitempty" help:"What a block still lets out: an address, network or host name, with an optional port."`
+	Access         Selectors `yaml:"access" json:"access,omitempty" help:"More programs that responders come in by, as selectors. A host-wide block spares them."`
 
 	Python  string `yaml:"python" json:"python,omitempty" help:"The interpreter to check. Naming it is approval to run it."`
 	Project string `yaml:"project" json:"project,omitempty" help:"The agent's source folder, for the checks."`

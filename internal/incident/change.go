@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -165,6 +167,17 @@ type Task struct {
 	Choices []string `json:"choices,omitempty" redact:"no"`
 	// About is the step's own reference to what the task concerns.
 	About string `json:"about,omitempty" redact:"no"`
+}
+
+// Accepts says what is wrong with an answer, or is nil.
+func (t Task) Accepts(value string) error {
+	switch value = strings.TrimSpace(value); {
+	case value == "":
+		return fmt.Errorf("the answer for %s is empty", t.ID)
+	case len(t.Choices) > 0 && !slices.Contains(t.Choices, value):
+		return fmt.Errorf("the answer for %s is one of: %s", t.ID, strings.Join(t.Choices, ", "))
+	}
+	return nil
 }
 
 // An Answer closes a task.

@@ -26,6 +26,19 @@ func Visible(s string) string {
 	return b.String()
 }
 
+// Slug makes text fit for a file name or an id: lower-case letters, digits,
+// dots and hyphens. Of a long text it keeps the end, which has the extension.
+func Slug(s string, limit int) string {
+	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '.'
+	})
+	s = strings.Join(words, "-")
+	if s = strings.Trim(s[max(len(s)-limit, 0):], ".-"); s == "" {
+		return "unnamed"
+	}
+	return s
+}
+
 // Count writes a number with its noun: "1 process", "2 processes".
 func Count(n int, noun string) string {
 	switch {

@@ -24,7 +24,7 @@ type Block struct {
 	Spare *Spare `json:"spare,omitempty"`
 }
 
-// An Identity is a sender. At most one field is set; the zero value is nobody.
+// An Identity is a sender. One field is set, and UID is never root.
 type Identity struct {
 	// All is everything in the namespace, and all that is forwarded through it.
 	All    bool   `json:"all,omitempty"`

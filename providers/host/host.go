@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/netip"
+	"strings"
 
 	"firebreak/internal/incident"
 )
@@ -59,11 +60,16 @@ type Cgroup struct {
 	V1   bool   `json:"v1,omitempty"`
 }
 
+// Holds reports whether other is this cgroup or lies below it.
+func (c Cgroup) Holds(other Cgroup) bool {
+	return c.V1 == other.V1 && strings.HasPrefix(other.Path+"/", strings.TrimSuffix(c.Path, "/")+"/")
+}
+
 // Detail is the rest of what is known about one process.
 type Detail struct {
 	Environ []string
 	Cwd     string
-	// Home is its user's home by the password file that it sees.
+	// Home is its user's home by the host's password file, unless OwnRoot is set.
 	Home string
 	// OwnRoot says that its root folder is not ours.
 	OwnRoot bool
@@ -76,6 +82,18 @@ type OpenFile struct {
 	// Path is what the kernel shows: a path, or such as pipe:[123].
 	Path    string `json:"path"`
 	Regular bool   `json:"regular,omitempty"`
+	Deleted bool   `json:"deleted,omitempty"`
 	Writes  bool   `json:"writes,omitempty"`
 	Appends bool   `json:"appends,omitempty"`
 }
+
+// A Power is a kernel capability that live response uses.
+type Power int
+
+// The powers.
+const (
+	SeeAll Power = iota
+	ReadAll
+	SignalAll
+	EndSockets
+)

@@ -1,0 +1,137 @@
+// Package evidence is the case folder: a chained journal, the files that steps
+// collect, the redaction of both, and the seal over all of it.
+//
+// The write order keeps a case valid at any moment. A file is synced before the
+// journal line that records it, and the closing line before SHA256SUMS.
+package evidence
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"firebreak/internal/incident"
+	"firebreak/internal/secrets"
+)
+
+// The names inside a case.
+const (
+	journalFile  = "journal.jsonl"
+	sumsFile     = "SHA256SUMS"
+	artifactsDir = "artifacts"
+	originalsDir = "originals"
+	sealsDir     = "seals"
+	exactDir     = originalsDir + "/exact"
+	secretsDir   = originalsDir + "/secrets"
+	keyFile      = originalsDir + "/fingerprint.key"
+)
+
+// ErrBusy says that another process has the case open.
+var ErrBusy = errors.New("another firebreak has the case open")
+
+// A Sink is told of each event once it is in the journal: as it was reported,
+// and as it was written.
+type Sink func(exact, redacted incident.Event)
+
+// A Case is an open case folder. It is safe for concurrent use.
+type Case struct {
+	dir  string
+	root *os.Root
+	now  func() time.Time
+	sink Sink
+
+	key      []byte
+	redactor *secrets.Redactor
+	vaultMu  sync.Mutex
+	vault    map[string]secret
+
+	mu      sync.Mutex
+	journal *os.File
+	size    int64
+	seq     int
+	head    string
+	// sums holds each file's hash as it was taken while the file was written.
+	sums map[string]string
+}
+
+func newCase(dir string, now func() time.Time, sink Sink) (*Case, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Case{dir: dir, root: root, now: now, sink: sink, sums: map[string]string{}, vault: map[string]secret{}}
+	c.useKey([]byte(rand.Text()))
+	return c, nil
+}
+
+func (c *Case) useKey(key []byte) { c.key, c.redactor = key, secrets.NewRedactor(key) }
+
+func (c *Case) openJournal(flag int) (err error) {
+	if c.journal, err = c.root.OpenFile(journalFile, flag|os.O_RDWR, 0o600); err != nil {
+		return err
+	}
+	return lock(c.journal)
+}
+
+// Create makes a case in dir, which must be new or empty. Call Begin next.
+func Create(dir string, now func() time.Time, sink Sink) (*Case, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, incident.WithHint(fmt.Errorf("cannot make the case: %w", err), "name a folder that you can write with --case")
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		info, err := e.Info()
+		switch {
+		case e.Name() == "lost+found", e.Name() == journalFile && err == nil && info.Size() == 0:
+		case isCase(dir):
+			return nil, incident.WithHint(fmt.Errorf("%s already holds a case", dir), "go on with it: firebreak resume %s", dir)
+		default:
+			return nil, incident.WithHint(fmt.Errorf("%s is not empty", dir), "give --case a new or empty folder")
+		}
+	}
+	c, err := newCase(dir, now, sink)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(c.openJournal(os.O_CREATE), syncDir(c.root, ".")); err != nil {
+		c.Close()
+		return nil, fmt.Errorf("cannot make the case: %w", err)
+	}
+	return c, nil
+}
+
+func isCase(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, journalFile))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Begin writes a new case's first line.
+func (c *Case) Begin(first incident.Opened) error {
+	if err := c.Append(first); err != nil {
+		return err
+	}
+	return errors.Join(c.Sync(), c.keepKey())
+}
+
+// Dir returns the case's absolute path.
+func (c *Case) Dir() string { return c.dir }
+
+// Close lets go of the case, sealed or not.
+func (c *Case) Close() {
+	if c.journal != nil {
+		_ = c.journal.Close()
+	}
+	_ = c.root.Close()
+}

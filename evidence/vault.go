@@ -1,0 +1,87 @@
+package evidence
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"strings"
+)
+
+// secret is a file of originals/secrets. Its parts are bytes, as JSON text must be UTF-8.
+type secret struct {
+	Salt  string   `json:"salt"`
+	Parts [][]byte `json:"parts"`
+}
+
+// Learn has a secret and its other parts redacted from now on, and returns its fingerprint.
+func (c *Case) Learn(value string, more ...string) string {
+	parts := append([]string{value}, more...)
+	c.redactor.Learn(parts...)
+	fingerprint := c.redactor.Fingerprint(value)
+	c.vaultMu.Lock()
+	defer c.vaultMu.Unlock()
+	if len(parts) > len(c.vault[fingerprint].Parts) {
+		s := secret{Salt: rand.Text()}
+		for _, part := range parts {
+			s.Parts = append(s.Parts, []byte(part))
+		}
+		c.vault[fingerprint] = s
+	}
+	return fingerprint
+}
+
+// Keep learns a secret and stores it under originals/, for later visits.
+func (c *Case) Keep(value string, more ...string) (string, error) {
+	fingerprint := c.Learn(value, more...)
+	name := secretsDir + "/" + fingerprint + ".json"
+	if c.sumOf(name) != "" {
+		return fingerprint, nil
+	}
+	s, _ := c.secret(fingerprint)
+	_, err := c.store(name, "", "a secret that a suspect could read", func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
+	return fingerprint, err
+}
+
+// Recall returns the secret with this fingerprint.
+func (c *Case) Recall(fingerprint string) (string, bool) {
+	if s, ok := c.secret(fingerprint); ok {
+		return string(s.Parts[0]), true
+	}
+	return "", false
+}
+
+func (c *Case) secret(fingerprint string) (secret, bool) {
+	c.vaultMu.Lock()
+	defer c.vaultMu.Unlock()
+	s, ok := c.vault[fingerprint]
+	return s, ok
+}
+
+func (c *Case) keepKey() error {
+	if c.sumOf(keyFile) != "" {
+		return nil
+	}
+	_, err := c.store(keyFile, "", "the key of this case's fingerprints", writeBytes(c.key))
+	return err
+}
+
+// relearn loads what earlier visits kept. A copy without originals/ has nothing to load.
+func (c *Case) relearn() {
+	if key, err := c.readAll(keyFile); err == nil {
+		c.useKey(key)
+	}
+	for name := range c.sums {
+		if !strings.HasPrefix(name, secretsDir+"/") {
+			continue
+		}
+		var s secret
+		if data, err := c.readAll(name); err != nil || json.Unmarshal(data, &s) != nil || len(s.Parts) == 0 {
+			continue
+		}
+		var more []string
+		for _, part := range s.Parts[1:] {
+			more = append(more, string(part))
+		}
+		c.Learn(string(s.Parts[0]), more...)
+	}
+}

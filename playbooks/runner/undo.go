@@ -1,0 +1,99 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"firebreak/internal/incident"
+	"firebreak/playbooks"
+	"firebreak/steps"
+)
+
+// Undo lifts containment, last step first. Given step ids, it reverts those
+// steps and no others, even if that brings back a credential or purged state.
+func (r *Runner) Undo(ctx context.Context, named []string) (failures error) {
+	made := r.State.Changes.Where(func(c incident.Record) bool {
+		return c.Made() && (slices.Contains(named, c.Step) || (len(named) == 0 && c.Undo == incident.UndoLift))
+	})
+	for _, c := range r.lastFirst(made) {
+		switch {
+		case ctx.Err() != nil:
+		case c.Undo == incident.UndoNever:
+			failures = errors.Join(failures, fmt.Errorf("%s cannot be undone", c.ID))
+		default:
+			failures = errors.Join(failures, r.undo(ctx, c, "firebreak undo"))
+		}
+	}
+	return errors.Join(failures, r.broken)
+}
+
+// lastFirst goes by the playbook and not by time, since a resume may have made an early change again.
+func (r *Runner) lastFirst(changes []incident.Record) []incident.Record {
+	position := func(c incident.Record) int {
+		return slices.IndexFunc(r.Playbook.Steps, func(s *playbooks.Step) bool { return s.ID == c.Step })
+	}
+	slices.SortStableFunc(changes, func(a, b incident.Record) int { return position(a) - position(b) })
+	slices.Reverse(changes)
+	return changes
+}
+
+func (r *Runner) undo(ctx context.Context, c incident.Record, why string) error {
+	step, s, err := r.undoer(c.Change)
+	if err == nil && r.away(s) {
+		err = fmt.Errorf("it was made on %s, and can be undone only there", r.State.Case.Host.Name)
+	}
+	// A full disk must not keep a host cut off, so this goes ahead even unrecorded.
+	r.commit(incident.Undoing{Change: c.ID, By: r.State.Visit.Operator, Why: why})
+	if err == nil {
+		err = r.write(ctx, c.Step, func(ctx context.Context, env *steps.Env) error { return step.Undo(ctx, env, r.Writers, c.Change) })
+	}
+	var seen incident.Standing
+	if err == nil {
+		if seen = r.observe(context.WithoutCancel(ctx), c); seen.Force == incident.InForce {
+			err = fmt.Errorf("it is still in force: %s", seen.Detail)
+		}
+	}
+	r.commit(incident.Undone{Change: c.ID, Detail: seen.Detail, Error: explained(err)})
+	if err != nil {
+		return fmt.Errorf("cannot undo %s: %w", c.ID, err)
+	}
+	return nil
+}
+
+func (r *Runner) observe(ctx context.Context, c incident.Record) incident.Standing {
+	seen, err := guard(func() (incident.Standing, error) {
+		step, s, err := r.undoer(c.Change)
+		if err != nil {
+			return incident.Standing{}, err
+		}
+		if r.away(s) {
+			return incident.Standing{}, fmt.Errorf("it can be seen only on %s", r.State.Case.Host.Name)
+		}
+		return step.Standing(ctx, r.liveEnv(c.Step), c.Change), nil
+	})
+	if err != nil {
+		seen = incident.Stands(incident.Unseen, "%v", err)
+	}
+	seen.Change = c.ID
+	return seen
+}
+
+// Standings observes every change that could be undone and has not been. It
+// writes nothing, not even to the case.
+func (r *Runner) Standings(ctx context.Context) (seen []incident.Standing) {
+	for _, c := range r.State.Changes.Where(func(c incident.Record) bool { return c.Made() && c.Undo != incident.UndoNever }) {
+		seen = append(seen, r.observe(ctx, c))
+	}
+	return seen
+}
+
+// observeHeld makes the summary's list of what is in force a fresh observation.
+func (r *Runner) observeHeld(ctx context.Context) {
+	for _, c := range r.State.Changes.Where(incident.Record.Holding) {
+		if seen := r.observe(ctx, c); seen.Force != incident.InForce && seen.Force != incident.Unseen {
+			r.report(seen)
+		}
+	}
+}

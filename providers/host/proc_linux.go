@@ -1,0 +1,217 @@
+package host
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"firebreak/internal/incident"
+)
+
+// maxProcFile caps a command line or an environment, which a process can grow at will.
+const maxProcFile = 4 << 20
+
+// stat is what /proc/PID/stat says.
+type stat struct {
+	name                 string
+	state                byte
+	ppid, group, session int
+	tty, kernel          bool
+	threads              int
+	start                uint64
+}
+
+func parseStat(data []byte) (stat, error) {
+	// The name may hold anything, brackets and spaces included.
+	open, end := bytes.IndexByte(data, '('), bytes.LastIndexByte(data, ')')
+	f := strings.Fields(string(data[end+1:]))
+	if open < 0 || end < open || len(f) < 20 {
+		return stat{}, ErrGone
+	}
+	number := func(i int) int {
+		n, _ := strconv.Atoi(f[i])
+		return n
+	}
+	const kernelThread = 0x00200000
+	start, err := strconv.ParseUint(f[19], 10, 64)
+	return stat{name: string(data[open+1 : end]), state: f[0][0], ppid: number(1), group: number(2), session: number(3),
+		tty: number(4) != 0, kernel: number(6)&kernelThread != 0, threads: number(17), start: start}, err
+}
+
+func (s stat) dead() bool { return s.state == 'Z' || s.state == 'X' }
+
+// A procDir is an open folder of /proc. It stays with its process even if the PID is reused.
+type procDir int
+
+func openDir(at procDir, path string) (procDir, error) {
+	fd, err := unix.Openat(int(at), path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	return procDir(fd), gone(err)
+}
+
+func (d procDir) close() { _ = unix.Close(int(d)) }
+
+func (d procDir) read(name string) ([]byte, error) {
+	fd, err := unix.Openat(int(d), name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, gone(err)
+	}
+	defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+	data := make([]byte, 0, 1024)
+	for len(data) < maxProcFile {
+		if len(data) == cap(data) {
+			data = append(data, 0)[:len(data)]
+		}
+		n, err := unix.Read(fd, data[len(data):cap(data)])
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if n <= 0 {
+			return data, gone(err)
+		}
+		data = data[:len(data)+n]
+	}
+	return data, nil
+}
+
+func (d procDir) list(name string) (procDir, []string, error) {
+	sub, err := openDir(d, name)
+	if err != nil {
+		return 0, nil, err
+	}
+	var buf [4096]byte
+	var names []string
+	for {
+		n, err := unix.ReadDirent(int(sub), buf[:])
+		if err != nil {
+			sub.close()
+			return 0, nil, gone(err)
+		}
+		if n == 0 {
+			return sub, names, nil
+		}
+		_, _, names = unix.ParseDirent(buf[:n], -1, names)
+	}
+}
+
+func (d procDir) link(name string) (string, error) {
+	var buf [unix.PathMax + len(deletedSuffix)]byte
+	n, err := unix.Readlinkat(int(d), name, buf[:])
+	return string(buf[:max(n, 0)]), gone(err)
+}
+
+func (d procDir) stat(name string) (stat, error) {
+	data, err := d.read(name)
+	if err != nil {
+		return stat{}, err
+	}
+	return parseStat(data)
+}
+
+// openProcess returns the folder through which a process can be read. When its
+// first thread has ended and others have not, that is one of theirs.
+func openProcess(pid int) (procDir, stat, error) {
+	dir, err := openDir(unix.AT_FDCWD, "/proc/"+strconv.Itoa(pid))
+	if err != nil {
+		return 0, stat{}, err
+	}
+	st, err := dir.stat("stat")
+	if err == nil && !st.dead() {
+		return dir, st, nil
+	}
+	defer dir.close()
+	if err != nil {
+		return 0, st, err
+	}
+	if st.threads < 2 {
+		return 0, st, ErrGone
+	}
+	tasks, names, err := dir.list("task")
+	if err != nil {
+		return 0, st, err
+	}
+	defer tasks.close()
+	for _, name := range names {
+		if thread, err := tasks.stat(name + "/stat"); err == nil && !thread.dead() {
+			st.state = thread.state
+			live, err := openDir(unix.AT_FDCWD, "/proc/"+name)
+			return live, st, err
+		}
+	}
+	return 0, st, ErrGone
+}
+
+// openPinned is openProcess for the very process that pin names.
+func (l *Local) openPinned(pin incident.Pin) (procDir, error) {
+	if pin.Boot != l.Identity().Boot {
+		return 0, ErrGone
+	}
+	dir, st, err := openProcess(pin.PID)
+	if err == nil && st.start != pin.Start {
+		dir.close()
+		return 0, ErrGone
+	}
+	return dir, err
+}
+
+func gone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH) {
+		return ErrGone
+	}
+	return err
+}
+
+func splitNUL(data []byte) []string {
+	text := strings.TrimRight(string(data), "\x00")
+	if text == "" {
+		return nil
+	}
+	return strings.Split(text, "\x00")
+}
+
+// inodeOf reads the number in a link such as socket:[123].
+func inodeOf(link, kind string) uint64 {
+	digits, ok := strings.CutPrefix(link, kind+":[")
+	if !ok {
+		return 0
+	}
+	n, _ := strconv.ParseUint(strings.TrimSuffix(digits, "]"), 10, 64)
+	return n
+}
+
+func ids() (machine, kernel, boot string) {
+	id, _ := os.ReadFile("/etc/machine-id")
+	bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	// A namespace's inode is reused, but not with the same start time of its init.
+	pidns, _ := os.Readlink("/proc/self/ns/pid")
+	data, _ := os.ReadFile("/proc/1/stat")
+	first, _ := parseStat(data)
+	kernel = strings.TrimSpace(string(bootID))
+	return shortHash(string(id)), kernel, shortHash(kernel, pidns, first.start)
+}
+
+// Lacks says why this user cannot do something to other users' processes, or is nil.
+func Lacks(p Power) error {
+	need := map[Power]struct {
+		bit  uint
+		name string
+	}{
+		SeeAll:     {unix.CAP_SYS_PTRACE, "CAP_SYS_PTRACE"},
+		ReadAll:    {unix.CAP_DAC_OVERRIDE, "CAP_DAC_OVERRIDE"},
+		SignalAll:  {unix.CAP_KILL, "CAP_KILL"},
+		EndSockets: {unix.CAP_NET_ADMIN, "CAP_NET_ADMIN"},
+	}[p]
+	var sets [2]unix.CapUserData
+	if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil {
+		return err
+	}
+	if sets[0].Effective&(1<<need.bit) == 0 {
+		return incident.WithHint(fmt.Errorf("this needs %s", need.name), "run it with sudo")
+	}
+	return nil
+}

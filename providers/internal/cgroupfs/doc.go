@@ -1,0 +1,2 @@
+// Package cgroupfs finds the folder of a cgroup.
+package cgroupfs
