@@ -42,7 +42,7 @@ func (r *reader) metadata(record, versionInName string) {
 		files = []string{record + "/METADATA", record + "/PKG-INFO", record + "/EGG-INFO/PKG-INFO"}
 	}
 	for _, file := range files {
-		text, _ := r.text(file)
+		text := r.text(file)
 		header, _, _ := strings.Cut(text, "\n\n")
 		if m := versionField.FindStringSubmatch(header); m != nil {
 			r.claims = append(r.claims, exactly(m[1], file))

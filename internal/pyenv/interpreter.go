@@ -2,6 +2,7 @@ package pyenv
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"path"
 	"regexp"
@@ -10,8 +11,9 @@ import (
 )
 
 var (
-	libName    = regexp.MustCompile(`^(?:python|pypy)(\d+\.\d+)t?$`)
-	majorMinor = regexp.MustCompile(`^\d+\.\d+`)
+	libName         = regexp.MustCompile(`^(?:python|pypy)(\d+\.\d+)t?$`)
+	interpreterName = regexp.MustCompile(`(?i)python|pypy`)
+	majorMinor      = regexp.MustCompile(`^\d+\.\d+`)
 )
 
 // Root returns the folder of an interpreter's environment, and whether that is
@@ -52,13 +54,24 @@ func (r *reader) interpreter(python string, homes []string) {
 	if m := libName.FindStringSubmatch(path.Base(Resolve(r.fsys, python))); m != nil {
 		series = m[1]
 	}
-	if !r.system(root, series, homes) {
-		r.gap(python, errors.New("no Python library lies beside it, so it may be a shim or a script"))
+	if !interpreterName.MatchString(path.Base(python)) || r.isScript(python) || !r.system(root, series, homes) {
+		r.gap(python, errors.New("it is no interpreter with a library beside it, but perhaps a shim or a script"))
 	}
 }
 
+// isScript spots a launcher, which may start any interpreter at all.
+func (r *reader) isScript(file string) bool {
+	f, err := r.fsys.Open(fsName(file))
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	head, _ := io.ReadAll(io.LimitReader(f, 2))
+	return string(head) == "#!"
+}
+
 func (r *reader) venv(dir string, homes []string) {
-	text, _ := r.text(path.Join(dir, "pyvenv.cfg"))
+	text := r.text(path.Join(dir, "pyvenv.cfg"))
 	cfg := map[string]string{}
 	for line := range strings.Lines(text) {
 		key, value, _ := strings.Cut(line, "=")
@@ -131,7 +144,7 @@ func (r *reader) site(dir string, pathFiles bool) {
 
 // pathFile reads the folders that a .pth file adds. Its code is not run.
 func (r *reader) pathFile(dir, name string) {
-	text, _ := r.text(path.Join(dir, name))
+	text := r.text(path.Join(dir, name))
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" && r.isDir(from(dir, line)) {
 			r.site(from(dir, line), false)

@@ -41,7 +41,7 @@ func Judge(fsys fs.FS, w Workload) incident.Check {
 	}
 	read := slices.Concat(installed.read, declared.read)
 	if len(read) == 0 {
-		return unknown(fixName, "found no environment, lock file, requirements or pyproject.toml in %s", cmp.Or(w.Project, w.Python))
+		return unknown(fixName, "found no environment in %s, and no lock file, requirements or pyproject.toml with anything in it", cmp.Or(w.Project, w.Python))
 	}
 	return incident.Check{Status: incident.Pass, Detail: "crewai-tools is absent from " + incident.Some(read, 3)}
 }

@@ -90,6 +90,8 @@ func TestWhatAnInterpreterCanImport(t *testing.T) {
 		"code with no metadata":    {host(tree{venvSite + "/crewai_tools/__init__.py": ""}), venv, incident.Unknown, "no metadata"},
 		"what an uninstall leaves": {host(tree{venvSite + "/crewai_tools/__pycache__/x": ""}), venv, incident.Pass, "absent"},
 		"a shim":                   {tree{"p/shims/python": "#!/bin/sh"}, "/p/shims/python", incident.Unknown, "shim"},
+		"a launcher":               {host(tree{"usr/bin/python": "#!/bin/sh"}), "/usr/bin/python", incident.Unknown, "script"},
+		"another program":          {host(tree{"usr/bin/uv": ""}), "/usr/bin/uv", incident.Unknown, "no interpreter"},
 		"a missing interpreter":    {host(nil), "/app/.venv/bin/pyton", incident.Unknown, "does not exist"},
 		"a folder as interpreter":  {host(nil), "/app/.venv", incident.Unknown, "folder"},
 	} {
@@ -111,7 +113,7 @@ func TestRequirementLines(t *testing.T) {
 		},
 		incident.Warn: {"crewai[tools]==0.114.0", "crewai[tools]==1.12.0", "crewai-tools>=1.11,<2", "crewai[tools]==0.100.0\ncrewai-tools==0.32.1"},
 		incident.Pass: {
-			"crewai-tools==1.14.0", "crewai[tools]==1.15.17", "crewai-tools~=1.15", "# crewai-tools==1.0.0", "crewai==1.0.0", "",
+			"crewai-tools==1.14.0", "crewai[tools]==1.15.17", "crewai-tools~=1.15", "# crewai-tools==1.0.0", "crewai==1.0.0",
 			"crewai-tools-extra==1.0.0", "--no-binary crewai-tools",
 		},
 		incident.Unknown: {
@@ -158,6 +160,10 @@ func TestProjects(t *testing.T) {
 		"a byte order mark":      {tree{"app/uv.lock": "\ufeff" + lock("1.0.0")}, incident.Fail, "1.0.0"},
 		"a broken lock":          {tree{"app/uv.lock": "a = 1\n<<<<<<< HEAD\n", "app/requirements.txt": "six"}, incident.Unknown, "uv.lock: line 2"},
 		"endless nesting":        {tree{"app/uv.lock": "a = " + strings.Repeat("[", 20<<20)}, incident.Unknown, "uv.lock"},
+		"an empty file":          {tree{"app/requirements.txt": "\n"}, incident.Unknown, "found no"},
+		"a nameless package":     {tree{"app/uv.lock": "[[package]]\nversion = '1.0.0'"}, incident.Unknown, "no name"},
+		"broken JSON":            {tree{"app/Pipfile.lock": "{\n\"default\": {},}"}, incident.Unknown, "line 2"},
+		"setup.py":               {tree{"app/pyproject.toml": "[build-system]", "app/setup.py": "setup(install_requires=['crewai[tools]>=0.130, <1'])"}, incident.Fail, "setup.py:1"},
 		"nothing to read":        {tree{"app/main.py": ""}, incident.Unknown, "found no"},
 		"no such folder":         {tree{}, incident.Unknown, "cannot read /app"},
 	} {

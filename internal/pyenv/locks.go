@@ -28,10 +28,10 @@ func (r *reader) tomlLock(file, text string) error {
 	if err := decodeTOML(text, &lock); err != nil {
 		return err
 	}
-	if strings.TrimSpace(text) == "" {
-		return errors.New("it is empty")
-	}
 	for _, p := range append(lock.Package, lock.Packages...) {
+		if p.Name == "" {
+			return errors.New("a package in it has no name")
+		}
 		r.require(p.Name, nil, "=="+p.Version, file, 0)
 	}
 	return nil
@@ -39,7 +39,10 @@ func (r *reader) tomlLock(file, text string) error {
 
 func (r *reader) pipfileLock(file, text string) error {
 	var lock map[string]map[string]any
-	if err := json.Unmarshal([]byte(text), &lock); err != nil {
+	err := json.Unmarshal([]byte(text), &lock)
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d: %w", 1+strings.Count(text[:min(int(e.Offset), len(text))], "\n"), err)
+	} else if err != nil {
 		return err
 	}
 	for _, category := range slices.Sorted(maps.Keys(lock)) {

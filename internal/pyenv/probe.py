@@ -71,7 +71,7 @@ def wrapper(name: str, project: str) -> Any:
 def entry_point(tool: Any) -> Callable[[str], object]:
     """Return a function that hands code to the tool, as an agent would."""
     instance = tool() if inspect.isclass(tool) else tool
-    method = getattr(instance, "_run", None) or getattr(instance, "run", instance)
+    method: Any = getattr(instance, "_run", None) or getattr(instance, "run", instance)
     parameters = inspect.signature(method).parameters
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 

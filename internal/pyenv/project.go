@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 var (
@@ -41,6 +42,8 @@ func (r *reader) project(dir string) {
 			r.parse(file, r.pyproject)
 		case name == "Pipfile":
 			r.parse(file, r.pipfile)
+		case name == "setup.py", name == "setup.cfg", name == "environment.yml", name == "environment.yaml":
+			r.mentions(file)
 		case requirementsName.MatchString(name):
 			r.parse(file, r.requirements)
 		case name == "requirements" && r.isDir(file):
@@ -59,15 +62,17 @@ const maxFiles = 500
 
 // parse reads a file once, however many others include it.
 func (r *reader) parse(file string, format func(file, text string) error) {
-	if slices.Contains(r.read, file) {
+	if slices.Contains(r.opened, file) {
 		return
 	}
-	r.read = append(r.read, file)
+	r.opened = append(r.opened, file)
 	text, err := readText(r.fsys, file)
-	if len(r.read) > maxFiles {
+	if len(r.opened) > maxFiles {
 		err = errors.New("too many files are included")
 	}
-	if err == nil {
+	// An empty file, as a failed export leaves, does not show that anything is absent.
+	if err == nil && strings.TrimSpace(text) != "" {
+		r.read = append(r.read, file)
 		err = format(file, text)
 	}
 	if err != nil {

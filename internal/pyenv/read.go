@@ -22,6 +22,8 @@ type reader struct {
 	gaps   []string
 	// read lists the folders and files that could have named the package.
 	read []string
+	// opened lists the files that have been parsed, or tried.
+	opened []string
 }
 
 func fsName(abs string) string {
@@ -57,12 +59,12 @@ func readText(fsys fs.FS, file string) (string, error) {
 }
 
 // text reads a file that need not exist.
-func (r *reader) text(file string) (string, bool) {
+func (r *reader) text(file string) string {
 	text, err := readText(r.fsys, file)
 	if err != nil && !absent(err) {
 		r.gap(file, err)
 	}
-	return text, err == nil
+	return text
 }
 
 // list returns the names in a folder that need not exist.

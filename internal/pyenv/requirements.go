@@ -17,6 +17,7 @@ var (
 	pep508      = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*([(<>=!~@][^;]*)?(?:;.*)?$`)
 	archiveName = regexp.MustCompile(`(?i)(?:^|[/@\s])crewai[-_.]tools-(\d[^-/]*?)(?:-[^/]*\.whl|\.tar\.gz|\.zip)`)
 	mention     = regexp.MustCompile(`(?i)crewai(?:[-_.]+tools|\s*\[[^\]]*tools)`)
+	inPassing   = regexp.MustCompile(`(?i)\bcrewai[\w.-]*(?:\[[^\]]*\])?(?:[ ,]*[<>=!~]+ *\d[\w.*+!]*)*`)
 )
 
 // requirements reads pip's format.
@@ -66,6 +67,17 @@ func (r *reader) requirement(text, file string, line int) {
 		r.require(m[1], strings.Split(m[2], ","), strings.Trim(m[3], "() "), file, line)
 	case mention.MatchString(text):
 		r.require(tools, nil, "", file, line) // a repository, a folder or a typing error
+	}
+}
+
+// mentions picks requirements out of a file that cannot be parsed without running
+// it, or whose format is not read. Such a file never shows that one is absent.
+func (r *reader) mentions(file string) {
+	text := r.text(file)
+	for i, line := range strings.Split(text, "\n") {
+		for _, requirement := range inPassing.FindAllString(comment.ReplaceAllString(line, ""), -1) {
+			r.requirement(requirement, file, i+1)
+		}
 	}
 }
 

@@ -120,7 +120,7 @@ func (f *failClosed) try(ctx context.Context, env *steps.Env, user account) tria
 	}
 	t.reply = probe.Reply(t.result.Stdout, t.result.Stderr)
 	_, t.unstored = env.Artifact("fail-closed-probe.txt", env.Options.Python, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "user: %s\nexit: %d\ntimed out: %t\n\n--- stdout\n%s\n--- stderr\n%s",
+		_, err := fmt.Fprintf(w, "run as: %s\nexit: %d\ntimed out: %t\n\n--- stdout\n%s\n--- stderr\n%s",
 			user, t.result.Exit, t.result.TimedOut, t.result.Stdout, t.result.Stderr)
 		return err
 	})

@@ -3,13 +3,16 @@ package verify
 import (
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"firebreak/internal/crewtest"
 	"firebreak/internal/incident"
+	"firebreak/internal/jail"
 	"firebreak/internal/steptest"
 	"firebreak/internal/testbox"
 	"firebreak/providers/files"
@@ -164,10 +167,10 @@ func TestWhoRunsTheProbe(t *testing.T) {
 		}
 		expectCheck(t, probe.Check(t.Context(), env), incident.Fail, "probed as "+who)
 	}
-	runsAs(nil, "nobody")
+	runsAs(nil, "user nobody")
 	site := crewtest.Site(t, env.Options.Python)
 	for _, closed := range []string{"/srv/venv", "/srv/venv/pyvenv.cfg", "/srv/venv/lib", site, site + "/crewai_tools"} {
-		runsAs(os.Chmod(closed, 0o700), "root, since nobody cannot read")
+		runsAs(os.Chmod(closed, 0o700), "user root, since user nobody cannot read")
 		_ = os.Chmod(closed, 0o755)
 	}
 	runsAs(os.Chown("/srv/venv", 4001, 4001), "uid 4001")
@@ -188,4 +191,27 @@ func TestProbeParameters(t *testing.T) {
 			t.Errorf("%q: %v", tool, err)
 		}
 	}
+}
+
+// The drill has one mapped id and a read-only /proc.
+func TestTheProbeInAUserNamespace(t *testing.T) {
+	if !testbox.Enter(t, testbox.Python) {
+		return
+	}
+	if os.Getpid() != 1 {
+		cmd := exec.Command(testbox.Self, "-test.run=^"+t.Name()+"$")
+		cmd.SysProcAttr = jail.Namespaces(true)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
+	if err := jail.Detach(); err != nil {
+		t.Fatal(err)
+	}
+	if err := jail.Proc("/proc", syscall.MS_RDONLY); err != nil {
+		t.Fatal(err)
+	}
+	env, _ := pythonEnv(crewtest.Venv(t, "/run/range/venv", "1.11.0"))
+	expectCheck(t, stockProbe().Check(t.Context(), env), incident.Pass, "as user root, since firebreak cannot become user nobody")
 }

@@ -20,7 +20,7 @@ func (a account) String() string {
 	if a.name == "" {
 		return fmt.Sprintf("uid %d", a.uid)
 	}
-	return a.name
+	return "user " + a.name
 }
 
 // accounts reads /etc/passwd itself, since a look-up would load the host's code.
