@@ -79,6 +79,9 @@ phases:
   # Run by itself, as "firebreak check" does, this phase has no verdict to go by.
   - id: verify
     steps:
+      - id: agents
+        uses: agents
+        when: verdict == "n/a"
       - id: crewai-version
         uses: crewai-version
         when: &checking verdict in ["compromised", "n/a"]

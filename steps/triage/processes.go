@@ -1,0 +1,117 @@
+// Package triage holds the steps that look at a host and make the verdict.
+package triage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"firebreak/internal/detect"
+	"firebreak/internal/incident"
+	"firebreak/steps"
+	"firebreak/steps/internal/look"
+)
+
+// Processes judges every process and socket, and lists each workload's secrets.
+var Processes = steps.Definition{
+	Name:  "processes",
+	Title: "Examine processes, sockets and secrets",
+	Why: "Code that escapes an agent's sandbox shows as a shell or network tool below it. " +
+		"Whoever runs that can read every secret that the agent can.",
+	Triage:   true,
+	Local:    true,
+	Requires: []steps.Ability{steps.SeeProcesses, steps.ReadFiles},
+	New:      func() any { return &processes{} },
+}
+
+type processes struct{}
+
+func (*processes) Observe(ctx context.Context, env *steps.Env) (string, error) {
+	expected, unresolved := look.Resolve(ctx, env, slices.Concat(env.Options.ExpectedPeers, env.Options.AllowEgress))
+	if len(unresolved) > 0 {
+		// A baseline with holes would confirm the healthy.
+		env.Options.ExpectedPeers = nil
+		env.Gap("the expected peers", fmt.Errorf("%s could not be resolved", incident.Some(unresolved, 3)))
+	}
+	j, err := look.With(ctx, env, expected)
+	if err != nil {
+		return "", err
+	}
+	named := namedProcesses(env, j)
+	workloads, loose := j.Survey(named, env.Options.AssumeCompromised)
+	var targets []incident.Target
+	var found []exposure
+	var findings []incident.Finding
+	for _, w := range workloads {
+		t := targetOf(env, j, w)
+		// Secrets are learnt from every workload, in scope or not, as all command lines are stored.
+		exposed := findSecrets(ctx, env, j, t, w)
+		if len(env.Options.PIDs) == 0 || slices.ContainsFunc(named, func(p *incident.Process) bool { return j.Concerns(t, p) }) {
+			targets, found, findings = append(targets, t), append(found, exposed), append(findings, w.Findings...)
+		}
+	}
+	if len(env.Options.PIDs) == 0 {
+		findings = append(findings, loose...)
+	}
+
+	// Only now, with every secret known, is any collected text written.
+	for _, t := range targets {
+		env.Report(t)
+	}
+	for _, f := range findings {
+		env.Report(f)
+	}
+	for _, g := range j.Gaps {
+		g.Step = env.Step
+		env.Report(g)
+	}
+	err = storeSnapshot(env, j)
+	for _, e := range found {
+		err = errors.Join(err, e.report(env))
+	}
+	agents := len(slices.DeleteFunc(targets, func(t incident.Target) bool { return t.Agent == "" }))
+	return fmt.Sprintf("%s, %s, %s, %s", incident.Count(len(j.Processes), "process"), incident.Count(len(j.Sockets), "socket"),
+		incident.Count(agents, "agent"), incident.Count(env.Case.Credentials.Len(), "secret")), err
+}
+
+// namedProcesses returns what --pid names. A process that is younger than the
+// case has only inherited the number.
+func namedProcesses(env *steps.Env, j *detect.Judge) (named []*incident.Process) {
+	for _, pid := range env.Options.PIDs {
+		if p := j.Process(pid); p != nil && !p.Started.After(env.Case.OpenedAt) {
+			named = append(named, p)
+		} else {
+			env.Gap(fmt.Sprintf("process %d", pid), errors.New("it has ended"))
+		}
+	}
+	return named
+}
+
+// targetOf keeps what an earlier visit knew of the same workload.
+func targetOf(env *steps.Env, j *detect.Judge, w *detect.Workload) incident.Target {
+	t := j.Target(w)
+	t.Host = env.Host.Identity().Name
+	earlier, _ := env.Case.Targets.Get(t.ID)
+	t.Logs = earlier.Logs
+	for _, pin := range earlier.Members {
+		if j.Pinned(pin) != nil && !slices.Contains(t.Members, pin) {
+			t.Members = append(t.Members, pin)
+		}
+	}
+	return t
+}
+
+func storeSnapshot(env *steps.Env, j *detect.Judge) error {
+	_, err1 := env.Artifact("tree.txt", "/proc", func(w io.Writer) error { return look.WriteTree(w, env, j, j.Processes) })
+	_, err2 := env.Artifact("processes.jsonl", "/proc", func(w io.Writer) error {
+		rows := make([]*incident.Process, len(j.Processes))
+		for i, p := range j.Processes {
+			rows[i] = look.Redacted(env, p)
+		}
+		return look.WriteLines(w, rows)
+	})
+	_, err3 := env.Artifact("sockets.jsonl", "/proc", func(w io.Writer) error { return look.WriteLines(w, j.Sockets) })
+	return errors.Join(err1, err2, err3)
+}
