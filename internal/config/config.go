@@ -52,6 +52,8 @@ type Options struct {
 	PIDs              []int    `json:"pids,omitempty"`
 	AssumeCompromised bool     `json:"assume_compromised,omitempty"`
 	DryRun            bool     `json:"dry_run,omitempty"`
+	// EgressByFlag says that a person, and not a file, asked for a host-wide block.
+	EgressByFlag bool `json:"egress_by_flag,omitempty"`
 }
 
 // Default returns the settings of a host with no config file.

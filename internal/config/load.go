@@ -15,10 +15,9 @@ import (
 // SystemFile is read when no other file is named, if it exists.
 const SystemFile = "/etc/firebreak/config.yaml"
 
-// Load reads a config file over the defaults. With no name it reads the user's
-// own file, else SystemFile, else nothing.
-func Load(name string) (Config, error) {
-	c := Default()
+// Load reads a config file over c. With no name it reads the user's own file,
+// else SystemFile, else nothing.
+func Load(name string, c Config) (Config, error) {
 	if name == "" {
 		if name = find(); name == "" {
 			return c, nil

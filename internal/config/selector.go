@@ -70,3 +70,13 @@ func (s Selector) picks(kind, value string) bool {
 	}
 	return same(s.pattern, value)
 }
+
+// With returns the list and those of more that it lacks.
+func (list Selectors) With(more Selectors) Selectors {
+	for _, s := range more {
+		if !slices.Contains(list, s) {
+			list = append(slices.Clip(list), s)
+		}
+	}
+	return list
+}

@@ -165,6 +165,8 @@ type Task struct {
 	Instructions string `json:"instructions,omitempty"`
 	// Choices are the valid answers. With none, any text is one.
 	Choices []string `json:"choices,omitempty" redact:"no"`
+	// Deferred keeps it from interrupting the responder: it is left for a resume.
+	Deferred bool `json:"deferred,omitempty"`
 	// About is the step's own reference to what the task concerns.
 	About string `json:"about,omitempty" redact:"no"`
 }

@@ -15,6 +15,8 @@ type State struct {
 	// Running is the step under way, or "".
 	Running string
 	Sealed  bool
+	// Changed says that the latest visit made or undid a change.
+	Changed bool
 
 	Steps       Table[Step]
 	Findings    Table[Finding]
@@ -71,7 +73,7 @@ func (s *State) Apply(e Event) {
 	case Opened:
 		s.Case, s.Visit, s.OpenedAt = b, b.Visit, e.Time
 	case Reopened:
-		s.Visit, s.Sealed, s.Running = b.Visit, false, ""
+		s.Visit, s.Sealed, s.Changed, s.Running = b.Visit, false, false, ""
 	case Sealed:
 		s.Sealed, s.Running = true, ""
 	case Summary:
@@ -145,6 +147,7 @@ func (s *State) applyChange(e Event) {
 		}
 	case Intent:
 		s.Changes.put(b.ID, Record{Change: b.Change, IntendedAt: e.Time})
+		s.Changed = true
 	case Applied:
 		s.Changes.update(b.Change, func(r *Record) { r.Applied, r.Error = b.Error == "", b.Error })
 	case Proof:
@@ -153,6 +156,7 @@ func (s *State) applyChange(e Event) {
 		s.Changes.update(b.Change, func(r *Record) { r.Force = b.Force })
 	case Undone:
 		s.Changes.update(b.Change, func(r *Record) { r.Undone, r.UndoError = b.Error == "", b.Error })
+		s.Changed = s.Changed || b.Error == ""
 	}
 }
 

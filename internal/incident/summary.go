@@ -38,7 +38,7 @@ type Summary struct {
 type Outcome struct {
 	Case   string `json:"case"`
 	Digest string `json:"digest" redact:"no"`
-	// Changed says that the case has made a change, in this run or an earlier one.
+	// Changed says that this command made or undid a change.
 	Changed   bool        `json:"changed"`
 	Contained Containment `json:"contained"`
 	// Waiting lists the tasks to --answer and the steps to --approve.
@@ -49,9 +49,8 @@ type Outcome struct {
 
 // Outcome sums the state up. Case and Digest are the caller's to fill in.
 func (s *State) Outcome() *Outcome {
-	o := &Outcome{Contained: s.Contained(), Waiting: []string{}, InForce: []string{}}
+	o := &Outcome{Changed: s.Changed, Contained: s.Contained(), Waiting: []string{}, InForce: []string{}}
 	for _, r := range s.Changes.All() {
-		o.Changed = o.Changed || !r.IntendedAt.IsZero()
 		if r.Holding() {
 			o.InForce = append(o.InForce, r.ID)
 		}

@@ -2,9 +2,12 @@ package jail
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"syscall"
 )
 
@@ -22,7 +25,22 @@ func Namespaces(user bool) *syscall.SysProcAttr {
 		attr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
 	}
+	if user && os.Geteuid() == 0 {
+		// Root keeps every id, or a folder in another user's home would be out of its reach.
+		attr.UidMappings, attr.GidMappings = ownIDs("uid_map"), ownIDs("gid_map")
+	}
 	return attr
+}
+
+func ownIDs(name string) (ids []syscall.SysProcIDMap) {
+	table, _ := os.ReadFile("/proc/self/" + name)
+	for line := range strings.Lines(string(table)) {
+		var first, outside, size int64
+		if _, err := fmt.Sscan(line, &first, &outside, &size); err == nil {
+			ids = append(ids, syscall.SysProcIDMap{ContainerID: int(first), HostID: int(first), Size: int(min(size, math.MaxInt32))})
+		}
+	}
+	return ids
 }
 
 // Supervise does PID 1's job: it runs cmd, passes signals on to it, reaps

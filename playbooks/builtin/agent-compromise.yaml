@@ -28,7 +28,7 @@ phases:
     steps:
       - id: decide
         uses: decide
-        when: verdict == "suspicious" || (verdict == "compromised" && targets == 0)
+        when: findings.suspicious > 0 || (verdict == "compromised" && targets == 0)
       - id: hold
         uses: hold
         when: &compromised verdict == "compromised"

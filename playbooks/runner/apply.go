@@ -48,6 +48,7 @@ func (a *acting) apply(ctx context.Context, c incident.Change) error {
 	if !a.commit(incident.Intent{Change: c}) {
 		return a.broken
 	}
+	a.trusted = append(a.trusted, c.Step)
 	var err error
 	lifted := a.State.Changes.Where(func(r incident.Record) bool { return r.Made() && slices.Contains(c.Lifts, r.ID) })
 	for _, r := range a.lastFirst(lifted) {
@@ -104,7 +105,10 @@ func (r *Runner) write(ctx context.Context, step string, f func(context.Context,
 
 func (r *Runner) liveEnv(step string) *steps.Env {
 	env := r.env(step)
-	env.Programs = r.Programs
+	// A case from a suspect host may be forged, so its commands run here only with consent given here.
+	if r.home() || slices.Contains(r.Consent.Steps, step) || slices.Contains(r.trusted, step) {
+		env.Programs = r.Programs
+	}
 	return env
 }
 

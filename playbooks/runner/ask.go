@@ -55,7 +55,7 @@ func (r *Runner) ask(ctx context.Context, step string, tasks []incident.Task) (o
 			continue
 		}
 		value, given := r.Consent.Answers[t.ID]
-		if !given && r.Consent.Responder != nil && r.Writers != nil {
+		if !given && !t.Deferred && r.Consent.Responder != nil && r.Writers != nil {
 			value, given = r.Consent.Responder.Answer(ctx, r.Case.Redacted(t).(incident.Task))
 		}
 		if given {

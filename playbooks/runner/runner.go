@@ -35,6 +35,8 @@ type Runner struct {
 
 	// broken is the first failure to write the journal. After it nothing is changed.
 	broken error
+	// trusted lists the steps that the responder has approved or named on this visit.
+	trusted []string
 }
 
 // Consent is what a person has agreed to, for this command alone.
@@ -88,9 +90,10 @@ func (r *Runner) walk(ctx context.Context, s *playbooks.Step) {
 	r.report(end)
 }
 
-func (r *Runner) away(s *playbooks.Step) bool {
-	return s.Uses.Local && !r.State.Case.Host.Same(r.Readers.Host.Identity())
-}
+// home reports whether this is the host where the case began.
+func (r *Runner) home() bool { return r.State.Case.Host.Same(r.Readers.Host.Identity()) }
+
+func (r *Runner) away(s *playbooks.Step) bool { return s.Uses.Local && !r.home() }
 
 func skipped(why incident.Reason, format string, a ...any) incident.Step {
 	return incident.Step{Status: incident.StepSkipped, Reason: why, Detail: fmt.Sprintf(format, a...)}

@@ -39,6 +39,8 @@ func (*decide) Tasks(_ context.Context, env *steps.Env) (tasks []incident.Task, 
 		tasks = append(tasks, incident.Task{
 			ID: unanswered(env, fmt.Sprintf("decide-%d", t.Root.PID), findings), About: t.ID, Choices: []string{contain, dismiss},
 			Title: "Is " + t.Label() + " compromised?",
+			// A confirmed leak is stopped first.
+			Deferred: len(env.Case.Confirmed()) > 0 && env.Case.Changes.Len() == 0,
 			Instructions: describe(findings) + "contain: treat it as confirmed. Each change to it still needs approval.\n" +
 				"dismiss: record that it is harmless.",
 		})

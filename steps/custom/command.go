@@ -119,8 +119,11 @@ func run(ctx context.Context, env *steps.Env, c incident.Change, keep string, pi
 		return err
 	}
 	args := pick(data)
-	if len(args) == 0 || env.Programs == nil {
+	if len(args) == 0 {
 		return errors.New("there is no command to prove it with")
+	}
+	if env.Programs == nil {
+		return fmt.Errorf("%s was not run: a dry run runs nothing, and a case from another host only a step that is named", args[0])
 	}
 	result, err := env.Programs.Run(ctx, program.Command{Args: args, Timeout: data.Timeout,
 		Env: append(data.Env, "FIREBREAK_CASE_ID="+env.Case.Case.ID)})

@@ -46,15 +46,23 @@ func isCode(args []string, at int) bool {
 		if !slices.Contains(codeRunners, name) {
 			continue
 		}
-		// Data starts only after the script: the first argument past the last of the options.
+		// Data starts only after the script: the first operand, or what follows -c.
 		between := args[i+1 : at]
-		flag := slices.IndexFunc(between, func(a string) bool {
-			return a == "--eval" || a == "--command" || strings.EqualFold(a, "-command") || a == "/c" ||
-				(strings.HasPrefix(a, "-") && !strings.HasPrefix(a, "--") && strings.ContainsAny(a[len(a)-1:], "cerE"))
-		})
-		if !slices.ContainsFunc(between[flag+1:], func(a string) bool { return !strings.HasPrefix(a, "-") }) {
+		for n, a := range slices.Backward(between) {
+			if takesCode(a) {
+				between = between[n+1:]
+				break
+			}
+		}
+		if !slices.ContainsFunc(between, func(a string) bool { return !strings.HasPrefix(a, "-") }) {
 			return true
 		}
 	}
 	return at == 0
+}
+
+func takesCode(option string) bool {
+	short := strings.HasPrefix(option, "-") && !strings.HasPrefix(option, "--")
+	return slices.Contains([]string{"--eval", "--command", "-command", "/c"}, strings.ToLower(option)) ||
+		(short && strings.ContainsAny(option[len(option)-1:], "cerE"))
 }

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"firebreak/internal/incident"
+)
+
+// summary is the last thing that every command prints.
+func (o *output) summary(s incident.Summary) {
+	if s.Error != "" {
+		for line := range strings.Lines(s.Error) {
+			fprintln(o.stderr, "firebreak: %s", strings.TrimSuffix(line, "\n"))
+		}
+		if s.Hint != "" {
+			fprintln(o.stderr, "hint: %s", s.Hint)
+		}
+	}
+	if o.json {
+		for _, goal := range o.objectives {
+			o.object("objective", map[string]any{"id": goal.ID, "met": goal.Met, "detail": goal.Detail})
+		}
+		o.line(incident.Event{Time: time.Now().UTC(), Body: s})
+	} else if s.Outcome != nil && o.state.Case.ID != "" {
+		o.closing(s)
+	}
+}
+
+func (o *output) field(name, format string, a ...any) {
+	o.printf("%-11s%s", name, fmt.Sprintf(format, a...))
+}
+
+func (o *output) closing(s incident.Summary) {
+	o.printf("")
+	if s.Verdict != incident.VerdictNone {
+		o.field("verdict", "%s", s.Verdict)
+	}
+	if s.Contained != incident.ContainedNone {
+		o.field("contained", "%s", s.Contained)
+	}
+	for _, step := range o.state.Steps.All() {
+		if step.Status == incident.StepFailed || step.Status == incident.StepUnproved {
+			o.field(string(step.Status), "%s: %s", step.ID, step.Detail)
+		}
+	}
+	if s.Verdict == incident.VerdictInconclusive {
+		for _, g := range o.state.Gaps {
+			o.field("not seen", "%s: %s", g.Source, g.Cause)
+		}
+	}
+	for _, goal := range o.objectives {
+		o.field(map[bool]string{true: "met", false: "NOT MET"}[goal.Met], "%s", goal.Detail)
+	}
+	if o.state.Visit.Mode != incident.Drill {
+		o.nextSteps(s)
+	}
+	o.field("case", "%s", s.Case)
+	if s.Digest != "" {
+		o.field("digest", "%s", s.Digest)
+	}
+}
+
+// nextSteps says what is open, each with the command that closes it.
+func (o *output) nextSteps(s incident.Summary) {
+	dir := shellWord(s.Case)
+	for _, id := range s.InForce {
+		r, _ := o.state.Changes.Get(id)
+		o.field("in force", "%s", r.Summary)
+	}
+	if len(s.InForce) > 0 {
+		o.field("to lift", "firebreak undo %s", dir)
+	}
+	for _, id := range s.Waiting {
+		if task, ok := o.state.Tasks.Get(id); ok && !o.state.Answered(id) {
+			value := strings.Join(task.Choices, "|")
+			if value == "" {
+				value = "TEXT"
+			}
+			o.field("waiting", "%s  (--answer %s=%s)", task.Title, id, value)
+		} else if step, ok := o.state.Steps.Get(id); ok {
+			o.field("waiting", "%s: %s", id, step.Detail)
+		}
+	}
+	contains := slices.ContainsFunc(o.state.Visit.Steps, func(step incident.Outline) bool { return step.Kind == incident.Acts })
+	switch {
+	case o.state.Visit.Mode == incident.DryRun && o.state.Changes.Len() > 0:
+		o.field("to do it", "firebreak resume %s --dry-run=false", dir)
+	case len(s.Waiting) > 0 || s.Exit == incident.ExitInterrupted || !o.state.Sealed:
+		o.field("to go on", "firebreak resume %s", dir)
+	case s.Exit == incident.ExitOpen && !contains && s.Verdict != incident.VerdictNone:
+		o.field("to respond", "firebreak resume %s --phase contain,eradicate,verify", dir)
+	}
+}
+
+// shellWord quotes a path so that it can be pasted.
+func shellWord(s string) string {
+	if !strings.ContainsAny(s, " \t'\"\\$`*?[]{}()<>|&;#~!") {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

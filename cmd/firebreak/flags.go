@@ -1,0 +1,215 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"firebreak/internal/config"
+	"firebreak/internal/incident"
+	"firebreak/internal/strictyaml"
+	"firebreak/playbooks"
+	"firebreak/playbooks/runner"
+)
+
+type flags struct {
+	output, config, caseDir string
+	headless, yes, dryRun   bool
+	assume                  bool
+	pids                    []int
+	phases, only, set       []string
+	approve, answer, waive  []string
+}
+
+// settingKeys gives the config key behind each flag that has one.
+var settingKeys = map[string]string{
+	"operator": "operator", "ticket": "ticket", "logs": "logs", "state-dir": "state_dirs", "max-targets": "max_targets",
+	"reversible-only": "reversible_only", "egress": "egress", "allow-egress": "allow_egress", "python": "python",
+	"project": "project", "aws": "aws.enabled", "aws-profile": "aws.profile", "aws-secret": "aws.secret",
+}
+
+// fromEnvironment lists the other flags that a variable can give. Consent is never among them.
+var fromEnvironment = []string{"output", "headless", "config", "case", "dry-run"}
+
+func (f *flags) addGlobal(s *pflag.FlagSet) {
+	s.StringVarP(&f.output, "output", "o", "text", "text, or json: one object a line, which implies --headless")
+	s.BoolVar(&f.headless, "headless", false, "print lines and never prompt, even on a terminal")
+	s.StringVar(&f.config, "config", "", "read settings from `FILE` (default "+config.SystemFile+")")
+	s.BoolVar(&f.yes, "yes", false, "approve the changes that reach only confirmed targets")
+}
+
+func (f *flags) addRecord(s *pflag.FlagSet) {
+	s.String("operator", "", "record `NAME` as the responder")
+	s.String("ticket", "", "record the incident's ticket `ID`")
+	s.StringArrayVar(&f.set, "set", nil, "set a playbook input or a config key, as `KEY=VALUE`")
+}
+
+func (f *flags) addNewCase(s *pflag.FlagSet) {
+	s.StringVar(&f.caseDir, "case", "", "make the case in `DIR`, which is new or empty")
+	s.IntSliceVar(&f.pids, "pid", nil, "look only at the workload of process `N`")
+}
+
+func (f *flags) addLooking(s *pflag.FlagSet) {
+	s.StringArray("logs", nil, "also search the logs that `GLOB` matches")
+	s.StringArray("allow-egress", nil, "expect, and keep letting out, `ADDR[:PORT]`")
+	s.BoolVar(&f.assume, "assume-compromised", false, "take what --pid names as confirmed")
+	s.BoolVar(&f.dryRun, "dry-run", false, "make the real plan, and change nothing")
+}
+
+func (f *flags) addActing(s *pflag.FlagSet) {
+	s.StringSliceVar(&f.phases, "phase", nil, "run the phase `ID`, and those that it needs")
+	s.StringSliceVar(&f.approve, "approve", nil, "approve every change of `STEP`, even one that reaches others")
+	s.StringArrayVar(&f.answer, "answer", nil, "answer a task, as `TASK=VALUE`")
+	s.Bool("reversible-only", false, "skip every change that cannot be undone")
+	s.Int("max-targets", config.Default().MaxTargets, "let --yes cover at most `N` workloads")
+	s.String("egress", "workload", "block the `workload` alone, or the whole host, which this also approves")
+	s.StringArray("state-dir", nil, "also archive and empty the agent state in `DIR`")
+}
+
+func (f *flags) addChecking(s *pflag.FlagSet) {
+	s.String("python", "", "check the interpreter at `PATH`, which approves running it")
+	s.String("project", "", "check the source and lock files in `DIR`")
+	s.StringArrayVar(&f.waive, "waive", nil, "accept a check that does not pass, as `CHECK=REASON`")
+}
+
+func addAWS(s *pflag.FlagSet) {
+	s.Bool("aws", false, "use AWS, through the SDK's usual settings")
+	s.String("aws-profile", "", "use AWS with the profile `NAME`")
+	s.String("aws-secret", "", "put a replacement key in the Secrets Manager secret `NAME`")
+}
+
+// finish fills in what variables give, and checks the flags that every command has.
+func (f *flags) finish(s *pflag.FlagSet) error {
+	for _, name := range fromEnvironment {
+		if value := os.Getenv(config.Variable(name)); value != "" && s.Lookup(name) != nil && !s.Changed(name) {
+			if err := s.Set(name, value); err != nil {
+				return fmt.Errorf("%s: %w", config.Variable(name), err)
+			}
+		}
+	}
+	if formats := []string{"text", "json"}; !slices.Contains(formats, f.output) {
+		return errors.New("--output: " + strictyaml.Unknown("format", f.output, formats))
+	}
+	return nil
+}
+
+// amend puts the variables and then the flags over o.
+func (f *flags) amend(s *pflag.FlagSet, o *config.Options, book *playbooks.Playbook) (err error) {
+	protected := slices.Clone(o.Protect)
+	if err := o.ReadEnvironment(); err != nil {
+		return err
+	}
+	for _, pair := range f.set {
+		err = errors.Join(err, setPair(o, book, pair))
+	}
+	s.Visit(func(flag *pflag.Flag) {
+		if key, ok := settingKeys[flag.Name]; ok {
+			if setErr := setFlag(&o.Config, key, flag); setErr != nil {
+				err = errors.Join(err, fmt.Errorf("--%s: %w", flag.Name, setErr))
+			}
+		}
+	})
+	// The protect list can be added to, but no flag or variable takes from it.
+	o.Protect = protected.With(o.Protect)
+	o.AssumeCompromised = o.AssumeCompromised || f.assume
+	if s.Changed("dry-run") {
+		o.DryRun = f.dryRun
+	}
+	_, invalid := o.Check()
+	return errors.Join(err, invalid, o.Anchor("."), findPython(o))
+}
+
+func setFlag(c *config.Config, key string, flag *pflag.Flag) error {
+	list, ok := flag.Value.(pflag.SliceValue)
+	switch {
+	case !ok:
+		return strictyaml.Set(c, key, flag.Value.String())
+	case key == "logs": // A path may hold a comma.
+		c.Logs = list.GetSlice()
+	case key == "state_dirs":
+		c.StateDirs = list.GetSlice()
+	default:
+		return strictyaml.Set(c, key, strings.Join(list.GetSlice(), ","))
+	}
+	if slices.Contains(list.GetSlice(), "") {
+		return errors.New("the path is empty")
+	}
+	return nil
+}
+
+func setPair(o *config.Options, book *playbooks.Playbook, pair string) error {
+	key, value, ok := strings.Cut(pair, "=")
+	if !ok {
+		return errors.New("--set takes KEY=VALUE")
+	}
+	valid := book.InputNames()
+	if name := strings.TrimPrefix(key, "inputs."); slices.Contains(valid, name) {
+		return strictyaml.Set(&o.Config, "inputs."+name, value)
+	}
+	for _, field := range strictyaml.Fields(config.Default()) {
+		valid = append(valid, field.Key)
+	}
+	if !slices.Contains(valid, key) {
+		return errors.New("--set: " + strictyaml.Unknown("input or config key", key, valid))
+	}
+	if err := strictyaml.Set(&o.Config, key, value); err != nil {
+		return fmt.Errorf("--set: %w", err)
+	}
+	return nil
+}
+
+// findPython turns a bare name into the path that a shell would run.
+func findPython(o *config.Options) (err error) {
+	if o.Python != "" && o.Python == filepath.Base(o.Python) {
+		if o.Python, err = exec.LookPath(o.Python); err != nil {
+			return fmt.Errorf("--python: %w", err)
+		}
+	}
+	return nil
+}
+
+// consent returns what the flags agree to.
+func (f *flags) consent(s *pflag.FlagSet) (runner.Consent, error) {
+	c := runner.Consent{Yes: f.yes, Steps: f.approve, Answers: map[string]string{}}
+	if flag := s.Lookup("egress"); flag != nil {
+		c.HostBlock = flag.Value.String() == "host"
+	}
+	for _, given := range []struct {
+		pairs        []string
+		prefix, want string
+	}{{f.answer, "", "--answer takes TASK=VALUE"}, {f.waive, incident.WaiverTask(""), "--waive takes CHECK=REASON"}} {
+		for _, pair := range given.pairs {
+			id, value, ok := strings.Cut(pair, "=")
+			if !ok {
+				return c, errors.New(given.want)
+			}
+			c.Answers[given.prefix+id] = value
+		}
+	}
+	return c, nil
+}
+
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok || unknown.GetSpecifiedShortnames() != "" {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	return fmt.Errorf("%w: the nearest is --%s", err, strictyaml.Nearest(unknown.GetSpecifiedName(), names))
+}
+
+func unknownCommand(cmd *cobra.Command, name string) error {
+	var names []string
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	return errors.New(strictyaml.Unknown("command", name, names))
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"firebreak/internal/incident"
+)
+
+// text prints an event for a person.
+func (o *output) text(e incident.Event) {
+	switch b := e.Body.(type) {
+	case incident.Opened:
+		o.banner(b.Visit)
+	case incident.Reopened:
+		o.banner(b.Visit)
+	case incident.Started:
+		o.enter(b.Phase)
+	case incident.Step:
+		o.step(b)
+	case incident.Finding:
+		o.finding(b)
+	case incident.Gap:
+		o.detail("not seen", b.Source+": "+b.Cause)
+	case incident.Credential:
+		o.detail("secret", fmt.Sprintf("%s (%s, fingerprint %s) is %s", b.Name, b.Kind, b.Fingerprint, o.exposure(b)))
+	case incident.AgentState:
+		o.detail("archived", fmt.Sprintf("%s (%s)", b.Path, incident.Count(b.Files, "file")))
+	case incident.Change:
+		o.change(b)
+	case incident.Check:
+		o.printf("  %-10s %s: %s", b.Status, b.ID, b.Detail)
+		if b.Fix != "" && b.Status != incident.Pass {
+			o.more("fix: " + b.Fix)
+		}
+	case incident.Task:
+		o.detail("task", b.ID+": "+b.Title)
+		for line := range strings.Lines(b.Instructions) {
+			o.more(strings.TrimSuffix(line, "\n"))
+		}
+	case incident.Answer:
+		o.detail("answered", b.Task+": "+b.Value)
+	case incident.Standing:
+		if e.Seq == 0 || b.Force == incident.Absent {
+			o.detail(string(b.Force), b.Change+": "+b.Detail)
+		}
+	case incident.Undone:
+		o.detail(map[bool]string{true: "undone", false: "NOT undone"}[b.Error == ""], b.Change+": "+cmp.Or(b.Error, b.Detail))
+	case incident.Note:
+		o.detail("note", b.Text)
+	}
+}
+
+func (o *output) detail(label, text string) { o.printf("    %-10s %s", label, text) }
+
+func (o *output) more(text string) { o.detail("", text) }
+
+func (o *output) banner(v incident.Visit) {
+	mode := map[incident.Mode]string{incident.Live: "LIVE", incident.DryRun: "DRY RUN", incident.Drill: "DRILL"}[v.Mode]
+	o.printf("firebreak %s (%s) on %s, case %s", v.Command, mode, v.Host.Name, o.state.Case.ID)
+}
+
+func (o *output) enter(phase string) {
+	if phase != o.phase {
+		o.phase = phase
+		o.printf("\n%s", strings.ToUpper(phase))
+	}
+}
+
+func (o *output) step(s incident.Step) {
+	o.enter(s.Phase)
+	switch _, checked := o.state.Checks.Get(s.ID); {
+	case s.Reason == incident.Condition:
+		o.printf("  %-10s %s: not called for", s.Status, s.ID)
+	case !checked || o.state.Sealed:
+		o.printf("  %-10s %s: %s", s.Status, s.ID, s.Detail)
+	}
+}
+
+func (o *output) finding(f incident.Finding) {
+	label := string(f.Level)
+	if f.Level != incident.Info {
+		label = strings.ToUpper(label)
+	}
+	if f.File != "" {
+		o.detail(label, fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Title))
+	} else {
+		o.detail(label, f.Title)
+	}
+	if f.Detail != "" && f.Level != incident.Info {
+		o.more(f.Detail)
+	}
+}
+
+// exposure does not call a healthy agent's secret exposed.
+func (o *output) exposure(c incident.Credential) string {
+	if c.State == incident.Exposed {
+		return "in " + incident.Some(c.Sources, 2)
+	}
+	return strings.TrimSuffix(string(c.State)+": "+c.Detail, ": ")
+}
+
+func (o *output) change(c incident.Change) {
+	undo := map[incident.Undo]string{incident.UndoNever: "cannot be undone", incident.UndoLift: "undo lifts it",
+		incident.UndoNamed: "undo --step " + c.Step + " reverts it"}[c.Undo]
+	o.detail("plan", fmt.Sprintf("%s (%s; %s)", c.Summary, c.Scope, undo))
+	for _, who := range c.Affects {
+		o.more("affects: " + who)
+	}
+	for _, caveat := range c.Caveats {
+		o.more("caveat: " + caveat)
+	}
+}

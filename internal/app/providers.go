@@ -1,0 +1,76 @@
+// Package app is the one place that turns options into providers, a case and a runner.
+package app
+
+import (
+	"context"
+	"os"
+	"os/user"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	"firebreak/internal/config"
+	"firebreak/playbooks/runner"
+	"firebreak/providers/aws"
+	"firebreak/providers/files"
+	"firebreak/providers/firewall"
+	"firebreak/providers/host"
+	"firebreak/providers/program"
+	"firebreak/providers/systemd"
+	"firebreak/steps"
+)
+
+// connect gives r this host's providers. A dry run gets none that can write.
+func connect(r *runner.Runner, o config.Options) {
+	local, disk, units := host.New(firewall.Resolver()), files.New(), systemd.New()
+	r.Options = o
+	r.Readers = steps.Readers{Clock: clock{}, Host: local, Files: disk, Firewall: firewall.Kernel{}, Units: units}
+	writers := &steps.Writers{Host: local, Files: disk, Firewall: firewall.Kernel{}, Units: units}
+	if o.AWS.On() {
+		client := aws.New(aws.Settings{AWS: o.AWS, Dial: firewall.Dial})
+		r.Readers.AWS, writers.AWS = client, client
+	}
+	if !o.DryRun {
+		r.Writers, r.Programs = writers, program.New()
+	}
+}
+
+type clock struct{}
+
+func (clock) Now() time.Time { return time.Now() }
+
+func (clock) Sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// version is set by the linker.
+var version string
+
+// Version returns the release that this binary was built from.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	} else if version == "" {
+		return "devel"
+	}
+	return version
+}
+
+// whoami returns the person, who may be behind sudo, and the account that they act as.
+func whoami() (person, account string) {
+	account = "uid " + strconv.Itoa(os.Geteuid())
+	if u, err := user.Current(); err == nil && u.Username != "" {
+		account = u.Username
+	}
+	if behind := os.Getenv("SUDO_USER"); behind != "" {
+		return behind, account + ", through sudo from " + behind
+	}
+	return account, account
+}

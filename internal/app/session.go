@@ -1,0 +1,176 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"firebreak/evidence"
+	"firebreak/internal/config"
+	"firebreak/internal/incident"
+	"firebreak/internal/secrets"
+	"firebreak/playbooks"
+	"firebreak/playbooks/runner"
+)
+
+// A Request is what the user asked of one command.
+type Request struct {
+	Command string
+	Book    *playbooks.Playbook
+	// Dir is the case. For a new one, empty means the default place.
+	Dir     string
+	Options config.Options
+	Consent runner.Consent
+	Drill   bool
+	// Throwaway removes a new case at the end.
+	Throwaway bool
+}
+
+// A Session is one command's hold on a case.
+type Session struct {
+	// Feed has the case's events, redacted. The caller ends it.
+	Feed *incident.Feed
+	// Earlier counts the events at the head of Feed that earlier commands wrote.
+	Earlier int
+
+	runner    *runner.Runner
+	throwaway bool
+}
+
+func newSession() *Session {
+	return &Session{Feed: incident.NewFeed(), runner: &runner.Runner{State: &incident.State{}}}
+}
+
+func (s *Session) sink(exact, redacted incident.Event) {
+	s.runner.State.Apply(exact)
+	s.Feed.Publish(redacted)
+}
+
+// NewID names a new case.
+func NewID() string {
+	var suffix [3]byte
+	_, _ = rand.Read(suffix[:])
+	return fmt.Sprintf("%s-%x", time.Now().UTC().Format("20060102T150405Z"), suffix)
+}
+
+// Start checks a request and opens a new case for it. After an error nothing has been done.
+func Start(ctx context.Context, req Request) (*Session, error) {
+	s := newSession()
+	visit, err := s.prepare(req)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkPIDs(ctx, s.runner.Readers.Host, req.Options); err != nil {
+		return nil, err
+	}
+	id, dir := NewID(), req.Dir
+	if s.throwaway = req.Throwaway; req.Throwaway {
+		dir, err = os.MkdirTemp("", "firebreak-")
+	} else if dir == "" {
+		dir, err = req.Options.CasesDir()
+		dir = filepath.Join(dir, id)
+	}
+	if err != nil {
+		return nil, incident.WithHint(err, "name a folder for the case with --case")
+	}
+	if s.runner.Case, err = evidence.Create(dir, s.runner.Readers.Clock.Now, s.sink); err != nil {
+		return nil, err
+	}
+	s.learnOwnSecrets()
+	if err := s.runner.Case.Begin(incident.Opened{Format: incident.Format, ID: id, Visit: visit, Playbook: req.Book.Source}); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// learnOwnSecrets keeps the responder's credentials out of the case, since firebreak is among the processes that it lists.
+func (s *Session) learnOwnSecrets() {
+	for _, f := range slices.Concat(secrets.FromEnviron(os.Environ(), ""), secrets.FromArgs(os.Args, "")) {
+		s.runner.Case.Learn(f.Value, f.More...)
+	}
+}
+
+// prepare readies the runner, and returns the record of this visit.
+func (s *Session) prepare(req Request) (visit incident.Visit, err error) {
+	r, o := s.runner, req.Options
+	if len(o.Phases) > 0 {
+		if o.Phases, err = req.Book.Phases(o.Phases...); err != nil {
+			return visit, err
+		}
+	}
+	r.Playbook, r.Consent = req.Book, req.Consent
+	if r.Inputs, err = req.Book.Bind(o.Inputs); err != nil {
+		return visit, err
+	}
+	connect(r, o)
+	person, account := whoami()
+	visit = incident.Visit{Command: req.Command, Mode: incident.Live, Host: r.Readers.Host.Identity(),
+		Operator: cmp.Or(o.Operator, person), Account: account, Ticket: o.Ticket, Version: Version()}
+	if req.Drill {
+		visit.Mode = incident.Drill
+	} else if o.DryRun {
+		visit.Mode = incident.DryRun
+	}
+	if visit.Steps, err = outline(req.Book, o); err != nil {
+		return visit, err
+	}
+	if visit.Options, err = json.Marshal(o); err != nil {
+		return visit, err
+	}
+	return visit, checkConsent(req.Book, req.Consent)
+}
+
+// Run walks the playbook and seals the case. A nil responder is a headless run.
+func (s *Session) Run(ctx context.Context, responder incident.Responder) incident.Summary {
+	s.runner.Consent.Responder = responder
+	err := s.runner.Run(ctx)
+	exit := s.runner.State.Exit()
+	if ctx.Err() != nil {
+		exit = incident.ExitInterrupted
+	}
+	return s.seal(exit, err)
+}
+
+// seal ends the visit. An error makes it a failure, unless it was interrupted.
+func (s *Session) seal(exit int, err error) incident.Summary {
+	defer s.close()
+	failed := func() {
+		if err != nil && exit != incident.ExitInterrupted {
+			exit = incident.ExitFailed
+		}
+	}
+	failed()
+	digest, sealErr := s.runner.Case.Seal(incident.Sealed{Verdict: s.runner.State.Verdict(), Exit: exit})
+	if sealErr != nil {
+		err = errors.Join(err, fmt.Errorf("the case is not sealed: %w", sealErr))
+	}
+	failed()
+	return s.summary(exit, digest, err)
+}
+
+func (s *Session) summary(exit int, digest string, err error) incident.Summary {
+	summary := incident.Summary{Verdict: s.runner.State.Verdict(), Exit: exit}
+	if err != nil {
+		summary.Error, summary.Hint = s.runner.Case.Redact(err.Error()), incident.Hint(err)
+	}
+	if !s.throwaway {
+		summary.Outcome = s.runner.State.Outcome()
+		summary.Case, summary.Digest = s.runner.Case.Dir(), digest
+	}
+	return summary
+}
+
+func (s *Session) close() {
+	s.runner.Case.Close()
+	if s.throwaway {
+		_ = os.RemoveAll(s.runner.Case.Dir())
+	}
+}
