@@ -16,7 +16,7 @@ import (
 func ownCgroup(controller string) string {
 	roots, marker := []string{"/sys/fs/cgroup", "/sys/fs/cgroup/unified"}, "cgroup.controllers"
 	if controller != "" {
-		roots, marker = []string{"/sys/fs/cgroup/" + controller}, "tasks"
+		roots, marker = []string{"/sys/fs/cgroup/" + strings.TrimPrefix(controller, "name=")}, "tasks"
 	}
 	own, _ := os.ReadFile("/proc/self/cgroup")
 	for line := range strings.Lines(string(own)) {

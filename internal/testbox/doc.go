@@ -9,4 +9,8 @@
 //		}
 //		...
 //	}
+//
+// With Docker, Kubernetes or Daemons the box also has a cgroup subtree in every
+// hierarchy but version 1's memory, its own read-only sysfs, writable net.*
+// sysctls and shared mounts. At most two such boxes run at once.
 package testbox

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,6 +60,15 @@ func Run(argv []string, in io.Reader, out io.Writer, needs ...Need) (int, error)
 	cmd.SysProcAttr = jail.Namespaces(os.Geteuid() != 0)
 	cmd.Env = []string{stageVar + "=init", "PATH=" + boxPath, "HOME=/root", "LANG=C.UTF-8", "TERM=xterm-256color",
 		"AWS_EC2_METADATA_DISABLED=true", "GORACE=halt_on_error=1 atexit_sleep_ms=0", "CI=" + os.Getenv("CI")}
+	if slices.ContainsFunc(needs, func(n Need) bool { return n.daemons }) {
+		env, release, err := reserve()
+		if err != nil {
+			return 0, err
+		}
+		defer release()
+		// Such a box has every hierarchy already.
+		cmd.Env, needs = append(cmd.Env, env...), nil
+	}
 	for _, n := range needs {
 		controller, wanted := map[string]string{Cgroups.name: "", Freezer.name: "freezer"}[n.name]
 		if !wanted {

@@ -28,7 +28,7 @@ func init() {
 }
 
 func boxInit() (int, error) {
-	for _, stage := range []func() error{jail.Detach, joinCgroup, hideMachine, mountCgroup} {
+	for _, stage := range []func() error{jail.Detach, joinSubtrees, joinCgroup, hideMachine, mountCgroup, fitForDaemons} {
 		if err := stage(); err != nil {
 			return 0, err
 		}
@@ -42,6 +42,7 @@ func boxInit() (int, error) {
 	cmd := exec.Command(os.Args[1], os.Args[2:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	defer thaw("/sys/fs/cgroup")
+	defer killDaemons()
 	return jail.Supervise(cmd)
 }
 

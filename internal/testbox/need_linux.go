@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -14,6 +15,7 @@ type Need struct {
 	install string
 	program string // looked for on the box's PATH
 	present func() bool
+	daemons bool // the box must be fit for container daemons
 }
 
 // What tests can ask for.
@@ -32,11 +34,34 @@ var (
 	Systemd = Need{name: "systemd", install: "apt-get install systemd", program: "/lib/systemd/systemd"}
 	Moto    = Need{name: "moto", program: "moto_server",
 		install: "micromamba create -p " + tools + "/moto -c conda-forge moto"}
+	Busybox = Need{name: "busybox", install: "apt-get install busybox-static", program: "busybox"}
+	GVisor  = Need{name: "gVisor", install: "apt-get install runsc", program: "runsc"}
+	// Daemons makes the box fit for container daemons. Docker and Kubernetes imply it.
+	Daemons = Need{name: "writable cgroups", install: "run the tests with sudo", daemons: true, present: hostsDaemons()}
+	// Docker is all that dockertest needs. Its Path is the client.
+	Docker = Need{name: "root and Docker", program: "/usr/bin/docker", daemons: true,
+		present: hostsDaemons("/usr/bin/docker", "dockerd", "iptables", "nft", "ip", "busybox", "/usr/bin/python3"),
+		install: "apt-get install docker.io iptables nftables iproute2 busybox-static python3"}
+	// Kubernetes is all that kubetest needs. Its Path is kubectl.
+	Kubernetes = Need{name: "root and Kubernetes", program: kubeBin + "/kubectl", daemons: true,
+		present: hostsDaemons(kubeBin+"/kubectl", kubeBin+"/kubelet", "etcd", "containerd", "/usr/lib/cni/bridge",
+			"iptables", "ip", "busybox", "/usr/bin/python3"),
+		install: "apt-get install etcd-server containerd containernetworking-plugins iptables iproute2 busybox-static python3" +
+			" && micromamba create -p " + tools + "/k8s -c conda-forge kubernetes-server=1.34.3 kubernetes-client=1.34.3"}
 )
+
+func hostsDaemons(programs ...string) func() bool {
+	return func() bool {
+		absent := func(program string) bool { return Need{program: program}.Path() == "" }
+		return !slices.ContainsFunc(programs, absent) && (writable(ownCgroup("")) || writable(ownCgroup("freezer")))
+	}
+}
 
 // tools is where .ci/run installs what the system's packages lack. It has to
 // be outside the folders that a box hides.
 const tools = "/opt/firebreak-ci"
+
+const kubeBin = tools + "/k8s/bin"
 
 const boxPath = "/run/box/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/bin:" + tools + "/moto/bin"
 
