@@ -50,6 +50,7 @@ func (j *Judge) Survey(named []*incident.Process, assume bool) ([]*Workload, []i
 	}
 	for _, w := range s.agents {
 		s.connections(w)
+		s.suspectEscapees(w)
 	}
 	for _, p := range named {
 		if w := s.home(p); assume {
@@ -255,6 +256,22 @@ func (s *survey) suspectSources(p, orphan *incident.Process) {
 			s.report(w, w.Root, "possible-source", incident.Suspicious,
 				fmt.Sprintf("the agent %s (pid %d) may have started %s", Title(w.Root), w.Root.PID, p.Label()),
 				"they have the same user and surroundings, but nothing ties them for certain")
+		}
+	}
+}
+
+// suspectEscapees puts before a person the orphans that may have left a
+// confirmed agent's tree by forking twice and taking a session of their own.
+func (s *survey) suspectEscapees(w *Workload) {
+	if w.Root.UID == 0 || !slices.ContainsFunc(w.Findings, func(f incident.Finding) bool { return f.Level == incident.Confirmed }) {
+		return
+	}
+	members, _ := s.Members(s.Target(w))
+	for _, p := range s.Processes {
+		if s.orphaned(p) && !slices.Contains(members, p) && s.Spared(p) == "" && s.above(p) == nil && s.resembles(p, w) {
+			s.report(s.home(p), p, "possible-escapee", incident.Suspicious,
+				fmt.Sprintf("%s may have come from the agent %s (pid %d)", p.Label(), Title(w.Root), w.Root.PID),
+				"it has the same user, started later, and has no parent")
 		}
 	}
 }

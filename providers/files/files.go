@@ -23,7 +23,8 @@ var ErrCase = errors.New("a case folder is never archived or purged")
 // On the way to it, a symlink is followed only if the suspect could not have
 // planted it: root owns both the link and its folder, and nobody else may write
 // there. If RootSuspect is set, it must also lie within two levels of the root,
-// as /home and /var/run do. A symlink in the last position is never followed.
+// as /home and /var/run do. A symlink in the last position is never followed,
+// unless a slash after it puts it on the way.
 type Place struct {
 	Path string `json:"path"`
 	// Through is the process whose root folder Path starts from; zero is ours.

@@ -64,7 +64,8 @@ func followOnWay(_ trail, last bool) bool { return !last }
 // follows is the rule that Place documents.
 func (p Place) follows(t trail, last bool) bool {
 	link, dir, level := t.end().info, t.parent().info, len(t)-1
-	return !last && link.UID == 0 && dir.UID == 0 && dir.Mode&0o022 == 0 && (!p.RootSuspect || level <= 2)
+	onTheWay := !last || strings.HasSuffix(p.Path, "/")
+	return onTheWay && link.UID == 0 && dir.UID == 0 && dir.Mode&0o022 == 0 && (!p.RootSuspect || level <= 2)
 }
 
 func (p Place) resolve() (trail, error) {

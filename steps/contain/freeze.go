@@ -135,15 +135,20 @@ func stopAll(ctx context.Context, env *steps.Env, w *steps.Writers, c incident.C
 	return f, errOutrun
 }
 
-func running(ctx context.Context, env *steps.Env, processes []*incident.Process) []*incident.Process {
-	return slices.DeleteFunc(slices.Clone(processes), func(p *incident.Process) bool {
-		still, err := env.Host.Still(ctx, p.Pin)
-		return still || errors.Is(err, host.ErrGone)
-	})
+// byMotion sorts processes into those that can run and those that cannot. One that has ended is neither.
+func byMotion(ctx context.Context, env *steps.Env, processes []*incident.Process) (awake, still []*incident.Process) {
+	for _, p := range processes {
+		if stopped, err := env.Host.Still(ctx, p.Pin); stopped && err == nil {
+			still = append(still, p)
+		} else if !errors.Is(err, host.ErrGone) {
+			awake = append(awake, p)
+		}
+	}
+	return awake, still
 }
 
 func allStill(ctx context.Context, env *steps.Env, processes []*incident.Process) incident.Proof {
-	if awake := running(ctx, env, processes); len(awake) > 0 {
+	if awake, _ := byMotion(ctx, env, processes); len(awake) > 0 {
 		return incident.Unproved("still able to run: %s", labels(awake))
 	}
 	return incident.Proved("the kernel shows every thread of %s stopped", incident.Count(len(processes), "process"))
@@ -198,14 +203,13 @@ func (*freeze) Standing(ctx context.Context, env *steps.Env, c incident.Change) 
 	if err = errors.Join(err, c.Into(&data)); err != nil {
 		return incident.Stands(incident.Unseen, "%v", err)
 	}
-	ours := data.ours(f)
-	switch awake := running(ctx, env, ours); {
+	switch awake, still := byMotion(ctx, env, data.ours(f)); {
 	case len(f.members) == 0:
 		return incident.Stands(incident.Lapsed, "no process of %s is left", f.Label())
-	case len(awake) == len(ours):
+	case len(still) == 0:
 		return incident.Stands(incident.Absent, "firebreak holds no process of %s still", f.Label())
 	case len(awake) > 0:
 		return incident.Stands(incident.InForce, "only in part; running again: %s", labels(awake))
 	}
-	return incident.Stands(incident.InForce, "%s frozen", incident.Count(len(ours), "process"))
+	return incident.Stands(incident.InForce, "%s frozen", incident.Count(len(still), "process"))
 }

@@ -38,8 +38,7 @@ func glob(ctx context.Context, env *steps.Env, view files.Place, dir, pattern st
 				next = append(next, path.Join(parent, part))
 				continue
 			}
-			// The dot makes a link to the folder one on the way, which root may have made.
-			names, err := env.Files.List(ctx, at(view, parent+"/."))
+			names, err := env.Files.List(ctx, at(view, parent+"/"))
 			if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 				failures = errors.Join(failures, err)
 			}

@@ -1,0 +1,28 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+GOFLAGS_TEST ?=
+
+.PHONY: build drill test lint docs
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X firebreak/internal/app.version=$(VERSION)' -o bin/firebreak ./cmd/firebreak
+
+# With nobody at a terminal to respond, the drill plays its model answer.
+drill: build
+	@if [ -t 0 ] && [ -t 1 ]; then bin/firebreak drill; else bin/firebreak drill --yes; fi
+
+# go test names a skipped test only among all the others, so the skips are picked out for the end.
+test:
+	@log=$$(mktemp) && trap 'rm -f "$$log"' EXIT && \
+	{ go test -v -timeout 60m $(GOFLAGS_TEST) ./... >"$$log" 2>&1; status=$$?; } && \
+	awk -f .ci/summary.awk "$$log" && exit $$status
+
+lint:
+	golangci-lint run ./...
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+	ruff check .
+	ruff format --check .
+	mypy --strict $$(git ls-files '*.py' | grep -v -e 'test/' -e 'testdata/')
+
+docs:
+	go test ./steps/catalog -update
