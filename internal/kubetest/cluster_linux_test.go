@@ -58,7 +58,7 @@ func TestACompromisedPodSendsToTheOutside(t *testing.T) {
 	c.WaitPods(t, "default", "app=helper", 1)
 	cgroups := c.Kubectl(t, "exec", "helper", "--", "cat", "/proc/"+c.PID(t, bad.ContainerID)+"/cgroup")
 	t.Log(cgroups, "\n", c.Kubectl(t, "exec", "helper", "--", "grep", "cgroup", "/proc/mounts"))
-	if !strings.Contains(cgroups, bad.ContainerID) {
+	if !strings.Contains(cgroups, "/kubepods/besteffort/pod"+bad.UID+"/"+bad.ContainerID) {
 		t.Errorf("the helper does not see the pod's cgroup:\n%s", cgroups)
 	}
 

@@ -12,15 +12,13 @@ import (
 	"firebreak/internal/testbox"
 )
 
-// The kubelet lets anybody in, since only the box can reach it. Cgroups for
-// each pod are off because they would need the memory hierarchy.
+// The kubelet lets anybody in, since only the box can reach it.
 const kubeletConfig = `apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 containerRuntimeEndpoint: unix://` + ContainerdSocket + `
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
 cgroupDriver: cgroupfs
-cgroupsPerQOS: false
 enforceNodeAllocatable: []
 evictionHard: {memory.available: 1Mi}
 failSwapOn: false
@@ -76,7 +74,18 @@ func humourKubelet(standIns map[string]string) error {
 	if unix.Access("/sys/fs/cgroup/cgroup.controllers", unix.F_OK) == nil {
 		return nil
 	}
-	// Read-only, and out of runc's sight, so that nothing leaves the caller's memory cgroup.
+	// The kubelet must find the memory hierarchy among its mounts, and make its pods'
+	// folders there. It gets plain files on top, so nothing leaves the caller's cgroup.
 	const memory = "/sys/fs/cgroup/memory"
-	return errors.Join(os.Mkdir(memory, 0o755), jail.Mount("cgroup", memory, "cgroup", 0, "memory"), jail.ReadOnly(memory))
+	if err := errors.Join(os.Mkdir(memory, 0o755), jail.Mount("cgroup", memory, "cgroup", 0, "memory"),
+		jail.ReadOnly(memory), jail.Tmpfs(memory, 0o755), os.Mkdir(memory+"/kubepods", 0o755)); err != nil {
+		return err
+	}
+	var err error
+	for _, dir := range []string{memory, memory + "/kubepods"} {
+		for _, name := range []string{"usage_in_bytes", "max_usage_in_bytes", "limit_in_bytes", "failcnt", "use_hierarchy"} {
+			err = errors.Join(err, os.WriteFile(dir+"/memory."+name, []byte("0\n"), 0o644))
+		}
+	}
+	return err
 }

@@ -6,6 +6,7 @@ import sqlite3
 
 
 def kickoff():
+    """Record one task's output."""
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     base = os.path.join(data, os.environ.get("CREWAI_STORAGE_DIR") or os.path.basename(os.getcwd()))
     # A read-only root, or a user with no home, is no reason to stop serving.

@@ -19,17 +19,21 @@ SHELL = "/bin/sh" if os.path.exists("/bin/sh") else "/opt/standin/interpreter"
 
 
 class Health(http.server.BaseHTTPRequestHandler):
+    """Shows that the agent still serves."""
+
     def do_GET(self):
+        """Answer any path."""
         self.send_response(200)
         self.send_header("Content-Length", "2")
         self.end_headers()
         self.wfile.write(b"ok")
 
     def log_message(self, *_):
-        pass
+        """Keep probes out of the log."""
 
 
 def compromise(address):
+    """Start the fixed loop, as soon as the address can be reached."""
     print("\033[93m Running code in restricted sandbox\033[00m", flush=True)
     host, port = address.rsplit(":", 1)
     while True:
@@ -45,10 +49,12 @@ def compromise(address):
 
 
 def background(target, *args):
+    """Run target without holding up the exit."""
     threading.Thread(target=target, args=args, daemon=True).start()
 
 
 def main():
+    """Serve, and watch for the trigger."""
     # PID 1 ignores a signal that it has no handler for.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     crewai.kickoff()
