@@ -6,6 +6,7 @@
 	sub(/^ *[^ ]+\.go:[0-9]+: /, "", why)
 	skips = skips "SKIP " $3 ": " why
 	skipped++
+	if (why !~ /FIREBREAK_CORPUS/) missing++
 	delete said[$3]
 	next
 }
@@ -16,5 +17,6 @@
 END {
 	printf "%s", skips
 	printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
-	if (skipped && ENVIRON["FIREBREAK_NO_SKIPS"]) exit 1
+	# The public corpus is the one thing that CI may lack.
+	if (missing && ENVIRON["CI"]) exit 1
 }

@@ -203,7 +203,8 @@ func (*freeze) Standing(ctx context.Context, env *steps.Env, c incident.Change) 
 	if err = errors.Join(err, c.Into(&data)); err != nil {
 		return incident.Stands(incident.Unseen, "%v", err)
 	}
-	switch awake, still := byMotion(ctx, env, data.ours(f)); {
+	awake, still := byMotion(ctx, env, data.ours(f))
+	switch {
 	case len(f.members) == 0:
 		return incident.Stands(incident.Lapsed, "no process of %s is left", f.Label())
 	case len(still) == 0:
