@@ -105,7 +105,13 @@ func Create(dir string, now func() time.Time, sink Sink) (*Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(c.openJournal(os.O_CREATE), syncDir(c.root, ".")); err != nil {
+	if err = c.openJournal(os.O_CREATE); err == nil {
+		// Another run may have come and gone since the folder was read.
+		if info, statErr := c.journal.Stat(); statErr == nil && info.Size() > 0 {
+			err = ErrBusy
+		}
+	}
+	if err := errors.Join(err, syncDir(c.root, ".")); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("cannot make the case: %w", err)
 	}

@@ -37,6 +37,8 @@ func (c *Case) Artifact(step, name, source string, write func(io.Writer) error) 
 				err = copyErr
 			}
 		}()
+		// A panic must not pass for the end of the text, which may stop in half a secret.
+		err = io.ErrUnexpectedEOF
 		return write(out)
 	})
 }
@@ -60,7 +62,15 @@ func (c *Case) freeName(dir, step, name string) string {
 }
 
 func (c *Case) store(name, step, source string, write func(io.Writer) error) (incident.Artifact, error) {
-	sum, size, err := c.writeFile(name, write)
+	sum, size, err := c.writeFile(name, func(w io.Writer) (err error) {
+		// A file that a panic left unrecorded would make the sealed case look tampered with.
+		defer func() {
+			if p := recover(); p != nil {
+				err = fmt.Errorf("internal error: %v", p)
+			}
+		}()
+		return write(w)
+	})
 	if sum == "" {
 		return incident.Artifact{}, err
 	}
@@ -68,7 +78,10 @@ func (c *Case) store(name, step, source string, write func(io.Writer) error) (in
 		source += " (cut short)"
 	}
 	a := incident.Artifact{Path: name, Step: step, Source: source, SHA256: sum, Bytes: size}
-	return a, errors.Join(err, c.record(a))
+	if unrecorded := c.record(a); unrecorded != nil {
+		return incident.Artifact{}, errors.Join(err, unrecorded, c.root.Remove(name))
+	}
+	return a, err
 }
 
 func (c *Case) record(a incident.Artifact) error {
@@ -168,8 +181,8 @@ type checked struct {
 func (r *checked) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
 	r.hash.Write(p[:n])
-	if err == io.EOF && hex.EncodeToString(r.hash.Sum(nil)) != r.want {
-		err = fmt.Errorf("%s has changed since it was stored", r.name)
+	if errors.Is(err, io.EOF) && hex.EncodeToString(r.hash.Sum(nil)) != r.want {
+		err = fmt.Errorf("%w: %s has changed since it was stored", ErrTampered, r.name)
 	}
 	return n, err
 }

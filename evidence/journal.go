@@ -22,18 +22,22 @@ func hashOf(data []byte) string {
 }
 
 // Append redacts an event and adds it to the journal. Sync makes it durable.
-func (c *Case) Append(body any) error {
+func (c *Case) Append(body any) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	exact := incident.Event{Seq: c.seq + 1, Time: c.now().UTC(), Prev: c.head, Body: body}
 	written := exact
 	written.Body = c.Redacted(body)
 	if exact.NeedsExact() && !reflect.DeepEqual(written.Body, body) {
-		name, err := c.keepExact(body)
-		if err != nil {
+		if written.Exact, err = c.keepExact(body); err != nil {
 			return err
 		}
-		written.Exact = name
+		defer func() {
+			if err != nil {
+				delete(c.sums, written.Exact)
+				_ = c.root.Remove(written.Exact)
+			}
+		}()
 	}
 	line, err := json.Marshal(written)
 	if err != nil {

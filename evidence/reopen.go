@@ -10,6 +10,7 @@ import (
 	"path"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"firebreak/internal/incident"
 )
@@ -59,7 +60,12 @@ func Load(dir string, write bool, now func() time.Time, sink Sink) (_ *Stored, e
 	c.relearn()
 	for _, e := range s.Events {
 		var kept exactCopy
-		if data, err := c.readAll(e.Exact); err == nil && json.Unmarshal(data, &kept) == nil {
+		data, err := c.readAll(e.Exact)
+		if errors.Is(err, ErrTampered) {
+			// Going on with the redacted text would hand undo the wrong names.
+			return nil, incident.WithHint(err, "see all that is wrong: firebreak case verify %s", dir)
+		}
+		if err == nil && json.Unmarshal(data, &kept) == nil {
 			e.Body = kept.Event.Body
 		}
 		s.Exact = append(s.Exact, e)
@@ -107,8 +113,17 @@ func (s *Stored) Reopen(v incident.Visit) error {
 // files, and so could a forger, so each is marked as found.
 func (s *Stored) adopt(torn string) error {
 	return fs.WalkDir(s.root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || !d.Type().IsRegular() || name == journalFile || s.sumOf(name) != "" || strings.ContainsAny(name, "\n\r\\") {
+		if err != nil || !d.Type().IsRegular() || name == journalFile || s.sumOf(name) != "" ||
+			strings.ContainsAny(name, "\n\r\\") || !utf8.ValidString(name) {
 			return nil //nolint:nilerr // Verify reports what cannot be read or named.
+		}
+		if name == keyFile || isSecret(name) {
+			// Left in place, a half-written or planted one would be trusted on the next visit.
+			aside := s.freeName(originalsDir, "", "found-"+path.Base(name))
+			if err := s.root.Rename(name, aside); err != nil {
+				return err
+			}
+			name = aside
 		}
 		a := incident.Artifact{Path: name, Source: "found in the case, with no record of where it came from"}
 		if path.Dir(name) == sealsDir {

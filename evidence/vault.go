@@ -3,7 +3,10 @@ package evidence
 import (
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -20,24 +23,28 @@ func (c *Case) Learn(value string, more ...string) string {
 	fingerprint := c.redactor.Fingerprint(value)
 	c.vaultMu.Lock()
 	defer c.vaultMu.Unlock()
-	if len(parts) > len(c.vault[fingerprint].Parts) {
-		s := secret{Salt: rand.Text()}
-		for _, part := range parts {
-			s.Parts = append(s.Parts, []byte(part))
-		}
-		c.vault[fingerprint] = s
+	s, known := c.vault[fingerprint]
+	if !known {
+		s.Salt = rand.Text()
 	}
+	for _, part := range parts {
+		if !slices.ContainsFunc(s.Parts, func(p []byte) bool { return string(p) == part }) {
+			s.Parts = append(slices.Clip(s.Parts), []byte(part))
+		}
+	}
+	c.vault[fingerprint] = s
 	return fingerprint
 }
 
 // Keep learns a secret and stores it under originals/, for later visits.
 func (c *Case) Keep(value string, more ...string) (string, error) {
 	fingerprint := c.Learn(value, more...)
-	name := secretsDir + "/" + fingerprint + ".json"
+	s, _ := c.secret(fingerprint)
+	// A stored file never changes, so a secret that has gained parts gets another.
+	name := fmt.Sprintf("%s/%s-%d.json", secretsDir, fingerprint, len(s.Parts))
 	if c.sumOf(name) != "" {
 		return fingerprint, nil
 	}
-	s, _ := c.secret(fingerprint)
 	_, err := c.store(name, "", "a secret that a suspect could read", func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
 	return fingerprint, err
 }
@@ -65,13 +72,15 @@ func (c *Case) keepKey() error {
 	return err
 }
 
+func isSecret(name string) bool { return strings.HasPrefix(name, secretsDir+"/") }
+
 // relearn loads what earlier visits kept. A copy without originals/ has nothing to load.
 func (c *Case) relearn() {
 	if key, err := c.readAll(keyFile); err == nil {
 		c.useKey(key)
 	}
-	for name := range c.sums {
-		if !strings.HasPrefix(name, secretsDir+"/") {
+	for _, name := range slices.Sorted(maps.Keys(c.sums)) {
+		if !isSecret(name) {
 			continue
 		}
 		var s secret

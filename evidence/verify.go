@@ -61,7 +61,7 @@ func Verify(dir, digest string) (*Verification, error) {
 		return nil, err
 	}
 	v.checkFiles(root)
-	if want := strings.TrimPrefix(strings.ToLower(digest), "sha256:"); want != "" && want != v.Digest {
+	if want := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(digest)), "sha256:"); want != "" && want != v.Digest {
 		v.problem(sumsFile, "its digest is not the one that was noted: the case was rewritten, or has been resumed since")
 	}
 	return v, nil
