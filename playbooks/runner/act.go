@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -22,9 +23,15 @@ func (r *Runner) act(ctx context.Context, env *steps.Env, step steps.Actor) (inc
 	plan := a.plan(ctx)
 	var fresh []incident.Change
 	for _, c := range plan.Changes {
-		if c.ID, c.Step = env.Step+"/"+c.ID, env.Step; a.needed(ctx, c) {
-			fresh = append(fresh, c)
+		// A change that names no undo has none.
+		c.ID, c.Step, c.Undo = env.Step+"/"+c.ID, env.Step, cmp.Or(c.Undo, incident.UndoNever)
+		if !a.needed(ctx, c) {
+			continue
 		}
+		if earlier, _ := a.State.Changes.Get(c.ID); earlier.Made() && !earlier.Applied {
+			c.Caveats = append(slices.Clip(c.Caveats), "an earlier attempt did not finish, and may have done some or all of this")
+		}
+		fresh = append(fresh, c)
 	}
 	a.revisit(ctx, plan.Changes)
 	fresh = slices.DeleteFunc(fresh, a.refused)
@@ -54,14 +61,20 @@ func (a *acting) fail(err error) {
 
 // plan plans again after any answer, since the answer may be what the step waited for.
 func (a *acting) plan(ctx context.Context) steps.Plan {
-	plan, err := a.step.Plan(ctx, a.env)
-	answers := a.State.Answers.Len()
-	open, askErr := a.ask(ctx, a.env.Step, plan.Tasks)
-	if a.State.Answers.Len() > answers {
+	var (
+		plan steps.Plan
+		err  error
+		open []string
+	)
+	for answers := -1; answers < a.State.Answers.Len(); {
+		answers = a.State.Answers.Len()
 		plan, err = a.step.Plan(ctx, a.env)
+		unasked := slices.DeleteFunc(slices.Clone(plan.Tasks), func(t incident.Task) bool { return slices.Contains(open, t.ID) })
+		left, askErr := a.ask(ctx, a.env.Step, unasked)
+		open = append(open, left...)
+		a.fail(askErr)
 	}
 	a.fail(err)
-	a.fail(askErr)
 	if len(open) > 0 {
 		a.add(a.awaiting(open))
 	}
@@ -81,12 +94,21 @@ func (a *acting) needed(ctx context.Context, c incident.Change) bool {
 		return true
 	}
 	proof := earlier.Proof
-	if !proof.Proved || earlier.Undo == incident.UndoLift {
+	if _, confirmable := a.step.(steps.Confirmer); confirmable && earlier.Lockout && !proof.Proved {
+		return true // It may still be on trial, and would then end by itself unnoticed.
+	}
+	// What this visit has no means to look at keeps the proof that it has.
+	if now, _ := a.State.Changes.Get(c.ID); proof.Proved && now.Force == incident.Unseen && a.liveEnv(c.Step).Programs == nil {
+		proof.Detail = "earlier: " + proof.Detail
+	} else if !proof.Proved || earlier.Undo == incident.UndoLift {
 		proof = a.prove(ctx, earlier.Change)
 	}
 	// Containment is safe to repeat, and so is a change that a crash cut short.
 	if !proof.Proved && (c.Effect != "" || !earlier.Applied) {
 		return true
+	}
+	if !earlier.Applied {
+		a.report(incident.Applied{Change: c.ID}) // The crash came after it was made.
 	}
 	a.add(outcomeOf(proof))
 	return false

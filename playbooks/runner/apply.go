@@ -90,6 +90,9 @@ func (a *acting) confirmed(ctx context.Context, c incident.Change) bool {
 
 // write runs f, which changes the world, to its end and under the host's lock.
 func (r *Runner) write(ctx context.Context, step string, f func(context.Context, *steps.Env) error) error {
+	if r.Writers == nil {
+		return errors.New("a dry run changes nothing")
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeLimit)
 	defer cancel()
 	if s, err := r.Playbook.Step(step); err == nil && s.Uses.Local {
@@ -132,7 +135,8 @@ func (r *Runner) undoer(c incident.Change) (steps.Undoer, *playbooks.Step, error
 	}
 	built, err := s.Build(r.facts())
 	if err != nil {
-		return nil, nil, err
+		// The facts have moved on since, and the change holds all that undo needs.
+		built = s.Uses.New()
 	}
 	step, ok := built.(steps.Undoer)
 	if !ok {

@@ -87,7 +87,11 @@ func (r *Runner) recordWaivers() {
 
 func (r *Runner) noteUnusedAnswers() {
 	for _, id := range slices.Sorted(maps.Keys(r.Consent.Answers)) {
-		if _, asked := r.State.Tasks.Get(id); !asked && !r.State.Answered(id) {
+		_, asked := r.State.Tasks.Get(id)
+		switch answer, answered := r.State.Answers.Get(id); {
+		case answered && answer.Value != strings.TrimSpace(r.Consent.Answers[id]):
+			r.report(incident.Note{Text: fmt.Sprintf("the answer for %q was not used: %s had answered %q", id, answer.By, answer.Value)})
+		case !asked && !answered:
 			r.report(incident.Note{Text: fmt.Sprintf("the answer for %q was not used: no such task came up", id)})
 		}
 	}

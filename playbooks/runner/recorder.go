@@ -29,9 +29,14 @@ type recorder struct {
 }
 
 func (c recorder) Report(event any) {
-	if note, ok := event.(incident.Note); ok {
-		note.Step = c.step
-		event = note
+	switch e := event.(type) {
+	case incident.Note:
+		e.Step = c.step
+		event = e
+	case incident.Gap:
+		// The verdict counts a gap by its step.
+		e.Step = c.step
+		event = e
 	}
 	c.runner.report(event)
 }

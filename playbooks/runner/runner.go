@@ -85,6 +85,10 @@ func (r *Runner) walk(ctx context.Context, s *playbooks.Step) {
 	}
 	if err != nil {
 		end = incident.Step{Status: incident.StepFailed, Detail: incident.Explain(err)}
+		if s.Kind == incident.Checks {
+			// With no answer at all, it would stand in the way of no release.
+			r.report(incident.Check{ID: s.ID, Status: incident.Unknown, Detail: end.Detail})
+		}
 	}
 	end.ID, end.Phase = s.ID, s.Phase
 	r.report(end)
