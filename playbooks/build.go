@@ -2,6 +2,7 @@ package playbooks
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/expr-lang/expr"
 
@@ -72,6 +73,37 @@ func (s *Step) Build(f Facts) (any, error) {
 		return nil, err
 	}
 	return step, s.validate(step)
+}
+
+// rehearse works out what depends on the inputs alone, so that a value that
+// does not fit stops the run before it starts and not in mid-containment.
+func (s *Step) rehearse(inputs Inputs) error {
+	f := NewFacts(&incident.State{}, "", inputs)
+	known := Step{when: slices.DeleteFunc(slices.Clone(s.when), func(c condition) bool { return !onlyInputs(c.text) })}
+	if unmet, err := known.Unmet(f); err != nil {
+		return s.node.KeyErrorf("when", "%v", err)
+	} else if unmet != "" {
+		return nil
+	}
+	deferred := false
+	step, err := s.decode(func(_ *strictyaml.Node, text string) (any, error) {
+		later := false
+		value, err := expand(text, func(source string) (any, error) {
+			if later = later || !onlyInputs(source); later {
+				return "", nil
+			}
+			value, err := expr.Eval(source, f.values)
+			return value, oneLine(err)
+		})
+		if later {
+			deferred, value = true, strictyaml.Deferred
+		}
+		return value, err
+	})
+	if err != nil || deferred {
+		return err
+	}
+	return s.validate(step)
 }
 
 func (s *Step) decode(fill func(*strictyaml.Node, string) (any, error)) (any, error) {

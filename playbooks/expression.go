@@ -49,7 +49,7 @@ func (p *Playbook) compile(source string, options ...expr.Option) (*vm.Program, 
 		return nil, oneLine(err)
 	}
 	facts := NewFacts(&incident.State{}, "", Inputs{}).values
-	names := &nameChecker{facts: slices.Sorted(maps.Keys(facts)), members: map[string][]string{
+	names := &nameChecker{steps: p.Steps, facts: slices.Sorted(maps.Keys(facts)), members: map[string][]string{
 		"inputs":   slices.Sorted(maps.Keys(p.inputs)),
 		"steps":    stepIDs(p.Steps),
 		"checks":   stepIDs(slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return s.Kind != incident.Checks })),
@@ -63,6 +63,7 @@ func (p *Playbook) compile(source string, options ...expr.Option) (*vm.Program, 
 }
 
 type nameChecker struct {
+	steps   []*Step
 	facts   []string
 	members map[string][]string
 	err     error
@@ -88,6 +89,8 @@ func (c *nameChecker) Visit(node *ast.Node) {
 		valid, known := c.members[factOf(n)]
 		if key, ok := n.Property.(*ast.StringNode); ok && known {
 			c.expect("name in "+factOf(n), key.Value, valid)
+		} else if ok && factOf(n) == "answers" {
+			c.expectTask(key.Value)
 		}
 	case *ast.BinaryNode:
 		if slices.Contains([]string{"==", "!=", "in"}, n.Operator) {
@@ -97,8 +100,48 @@ func (c *nameChecker) Visit(node *ast.Node) {
 	}
 }
 
+// expectTask knows an asking step's own id. Other tasks are named as they come
+// up, starting with a word of their step's kind.
+func (c *nameChecker) expectTask(id string) {
+	var valid []string
+	first, _, _ := strings.Cut(id, "-")
+	for _, s := range c.steps {
+		if slices.Contains(strings.Split(s.Uses.Name, "-"), first) {
+			return
+		}
+		switch s.Kind {
+		case incident.Asks:
+			valid = append(valid, s.ID)
+		case incident.Checks:
+			valid = append(valid, incident.WaiverTask(s.ID))
+		case incident.Acts, incident.Observes:
+		}
+	}
+	c.expect("name in answers", id, valid)
+}
+
+// choices returns what answers.ID can equal, where the playbook spells that out.
+func (c *nameChecker) choices(fact ast.Node) (valid []string) {
+	member, ok := fact.(*ast.MemberNode)
+	if !ok || factOf(fact) != "answers" {
+		return nil
+	}
+	for _, s := range c.steps {
+		if key, ok := member.Property.(*ast.StringNode); ok && key.Value == s.ID && s.with.Get("choices") != nil {
+			_ = s.with.Get("choices").Decode(&valid) // The step's own check reports a bad list.
+		}
+	}
+	if len(valid) == 0 || strings.Contains(strings.Join(valid, " "), openMark) {
+		return nil
+	}
+	return append(valid, "")
+}
+
 func (c *nameChecker) compare(fact, literal ast.Node) {
 	valid, known := words[factOf(fact)]
+	if choices := c.choices(fact); choices != nil {
+		valid, known = choices, true
+	}
 	if _, whole := fact.(*ast.IdentifierNode); !known || (whole && c.members[factOf(fact)] != nil) {
 		return
 	}
@@ -121,6 +164,15 @@ func factOf(n ast.Node) string {
 		return name.Value
 	}
 	return ""
+}
+
+// onlyInputs reports whether an expression's value is known before the run.
+func onlyInputs(source string) bool {
+	tree, err := parser.Parse(source)
+	return err == nil && ast.Find(tree.Node, func(n ast.Node) bool {
+		name, ok := n.(*ast.IdentifierNode)
+		return ok && name.Value != "inputs"
+	}) == nil
 }
 
 // expand replaces each ${{ }} in text. One that is the whole text keeps its type.

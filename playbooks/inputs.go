@@ -66,5 +66,11 @@ func (p *Playbook) Bind(set map[string]string) (Inputs, error) {
 		value, err := in.value(name, text)
 		bound[name], errs = value, append(errs, err)
 	}
+	if err := errors.Join(errs...); err != nil {
+		return bound, err
+	}
+	for _, s := range p.Steps {
+		errs = append(errs, s.rehearse(bound))
+	}
 	return bound, errors.Join(errs...)
 }

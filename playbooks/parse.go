@@ -150,6 +150,10 @@ func (v *validator) condition(text string, at *strictyaml.Node) []condition {
 }
 
 func (v *validator) checkParameters(s *Step) error {
+	if _, whole := s.with.Value().(string); whole {
+		// One ${{ }} for all of them would get past every check below.
+		return s.with.Errorf(`"with" is a mapping of parameters`)
+	}
 	if check, ok := s.Uses.New().(steps.TemplateChecker); ok {
 		written, _ := s.with.Value().(map[string]any)
 		if key, err := check.CheckTemplates(written); err != nil {
