@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"firebreak/internal/strictyaml"
@@ -32,7 +33,8 @@ func Load(name string, c Config) (Config, error) {
 	if err != nil {
 		return c, err
 	}
-	if err := root.Decode(&c); err != nil {
+	// A later version's new keys are no misspellings.
+	if err := root.Decode(&c); err != nil && c.Version <= 1 {
 		return c, err
 	}
 	if key, err := c.Check(); err != nil {
@@ -62,6 +64,10 @@ func (c *Config) Check() (key string, err error) {
 		return "version", fmt.Errorf("version %d is not known: this firebreak reads version 1", c.Version)
 	case c.MaxTargets < 0:
 		return "max_targets", errors.New("max_targets cannot be negative")
+	case slices.Contains(c.Logs, ""):
+		return "logs", errors.New("logs has an empty path")
+	case slices.Contains(c.StateDirs, ""):
+		return "state_dirs", errors.New("state_dirs has an empty path")
 	}
 	return "", nil
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -20,6 +21,9 @@ type Peer struct {
 func (p *Peer) UnmarshalText(text []byte) error {
 	*p = Peer{}
 	host := strings.TrimSpace(string(text))
+	if strings.Contains(host, "://") {
+		return errors.New("a peer is no URL: write its host and port, as in api.example.com:443")
+	}
 	if h, port, err := net.SplitHostPort(host); err == nil {
 		n, err := strconv.ParseUint(port, 10, 16)
 		if err != nil || n == 0 {
@@ -32,7 +36,9 @@ func (p *Peer) UnmarshalText(text []byte) error {
 		addr = addr.Unmap().WithZone("")
 		p.Net = netip.PrefixFrom(addr, addr.BitLen())
 	} else if prefix, err := netip.ParsePrefix(host); err == nil {
-		p.Net = prefix.Masked()
+		if p.Net = prefix.Masked(); p.Net.Addr().Is4In6() {
+			p.Net = netip.PrefixFrom(p.Net.Addr().Unmap(), p.Net.Bits()-96)
+		}
 	} else if isHostName(host) {
 		p.Name = host
 	} else {
@@ -65,5 +71,5 @@ func (p Peer) String() string {
 
 // Covers reports whether a resolved peer includes this address and port.
 func (p Peer) Covers(remote netip.AddrPort) bool {
-	return p.Net.Contains(remote.Addr()) && (p.Port == 0 || p.Port == remote.Port())
+	return p.Net.Contains(remote.Addr().Unmap().WithZone("")) && (p.Port == 0 || p.Port == remote.Port())
 }

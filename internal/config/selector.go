@@ -32,6 +32,9 @@ func (s *Selector) UnmarshalText(text []byte) error {
 	}
 	if pattern = expandHome(pattern); strings.HasPrefix(pattern, "/") {
 		pattern = path.Clean(pattern)
+	} else if kind == "path" {
+		// It could match nothing, and would protect nothing without a word.
+		return fmt.Errorf("%q is not a whole path: start it with /", text)
 	}
 	*s = Selector{kind, pattern}
 	return nil
@@ -64,7 +67,7 @@ func (s Selector) picks(kind, value string) bool {
 		return same(s.pattern, value) || same(s.pattern+".service", value)
 	case kind == "path" && strings.HasPrefix(s.pattern, "/"):
 		// A change to a folder reaches what is in it, and a protected folder covers its contents.
-		patterns, parts := strings.Split(strings.TrimSuffix(s.pattern, "/"), "/"), strings.Split(value, "/")
+		patterns, parts := strings.Split(strings.TrimSuffix(s.pattern, "/"), "/"), strings.Split(strings.TrimSuffix(path.Clean(value), "/"), "/")
 		n := min(len(patterns), len(parts))
 		return slices.EqualFunc(patterns[:n], parts[:n], same)
 	}
