@@ -99,6 +99,21 @@ func environment(t incident.Target) (pairs []string) {
 	return pairs
 }
 
+// withoutReusedPID empties the target's PID once it has passed to another process.
+func withoutReusedPID(ctx context.Context, env *steps.Env, c incident.Change, pairs []string) ([]string, error) {
+	if len(c.Targets) == 0 {
+		return pairs, nil
+	}
+	now, err := env.Host.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if t, _ := env.Case.Targets.Get(c.Targets[0]); now.Process(t.Root.PID) != nil && now.Pinned(t.Root) == nil {
+		pairs = append(pairs, "FIREBREAK_TARGET_PID=") // The last value counts.
+	}
+	return pairs, nil
+}
+
 func quote(args []string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
@@ -125,8 +140,12 @@ func run(ctx context.Context, env *steps.Env, c incident.Change, keep string, pi
 	if env.Programs == nil {
 		return fmt.Errorf("%s was not run: a dry run runs nothing, and a case from another host only a step that is named", args[0])
 	}
+	variables, err := withoutReusedPID(ctx, env, c, data.Env)
+	if err != nil {
+		return err
+	}
 	result, err := env.Programs.Run(ctx, program.Command{Args: args, Timeout: data.Timeout,
-		Env: append(data.Env, "FIREBREAK_CASE_ID="+env.Case.Case.ID)})
+		Env: append(variables, "FIREBREAK_CASE_ID="+env.Case.Case.ID)})
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
@@ -151,11 +170,14 @@ func (*command) Apply(ctx context.Context, env *steps.Env, _ *steps.Writers, c i
 	return run(ctx, env, c, "run", func(c commands) []string { return c.Run })
 }
 
-func (s *command) Prove(ctx context.Context, env *steps.Env, c incident.Change) incident.Proof {
+func (*command) Prove(ctx context.Context, env *steps.Env, c incident.Change) incident.Proof {
 	if err := run(ctx, env, c, "proof", proofCommand); err != nil {
 		return incident.Unproved("%v", err)
 	}
-	return incident.Proved("%s exited 0", quote(s.Proof))
+	// The step's parameters may have changed since the arguments were pinned.
+	var data commands
+	_ = c.Into(&data)
+	return incident.Proved("%s exited 0", quote(data.Prove))
 }
 
 func (*command) Undo(ctx context.Context, env *steps.Env, _ *steps.Writers, c incident.Change) error {
