@@ -32,12 +32,12 @@ func NewFacts(s *incident.State, dir string, inputs Inputs) Facts {
 		findings[string(f.Level)]++
 	}
 	pids := []int{}
-	for _, t := range s.Confirmed() {
+	for _, t := range s.ConfirmedHere() {
 		pids = append(pids, t.Root.PID)
 	}
 	return Facts{map[string]any{
 		"verdict": string(s.Verdict()), "contained": string(s.Contained()), "findings": findings,
-		"targets": len(pids), "pids": pids, "steps": statuses, "checks": checks, "answers": answers,
+		"targets": len(s.Confirmed()), "pids": pids, "steps": statuses, "checks": checks, "answers": answers,
 		"inputs": map[string]any(inputs), "dry_run": s.Visit.Mode == incident.DryRun,
 		"case_id": s.Case.ID, "case_dir": dir,
 	}}

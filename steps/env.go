@@ -8,9 +8,11 @@ import (
 	"firebreak/internal/config"
 	"firebreak/internal/incident"
 	"firebreak/providers/aws"
+	"firebreak/providers/docker"
 	"firebreak/providers/files"
 	"firebreak/providers/firewall"
 	"firebreak/providers/host"
+	"firebreak/providers/kube"
 	"firebreak/providers/program"
 	"firebreak/providers/systemd"
 )
@@ -44,6 +46,9 @@ type Readers struct {
 	Units    systemd.Reader
 	// AWS is nil unless the user asked for it.
 	AWS aws.Reader
+	// Docker is nil unless a container is named, and Kube unless pods are.
+	Docker docker.Reader
+	Kube   kube.Reader
 }
 
 // Writers change the world. Only the runner hands them out.
@@ -53,6 +58,8 @@ type Writers struct {
 	Firewall firewall.Writer
 	Units    systemd.Writer
 	AWS      aws.Writer
+	Docker   docker.Writer
+	Kube     kube.Writer
 }
 
 // A Clock tells and passes time.

@@ -8,8 +8,11 @@ package steps
 
 import (
 	"context"
+	"slices"
 
+	"firebreak/internal/config"
 	"firebreak/internal/incident"
+	"firebreak/providers/kube"
 )
 
 // A Definition is one entry of the catalog. It feeds lint, doctor and the docs.
@@ -22,11 +25,28 @@ type Definition struct {
 	// Triage marks a step whose findings and gaps make the verdict.
 	Triage bool
 	// Local marks a step that works only on the host where the case began.
-	Local    bool
+	Local bool
+	// For lists the sources that it applies to, or is nil for all. For any other
+	// it is left out of the run.
+	For      []config.Source
 	Requires []Ability
+	// Permissions are those that it uses in a cluster.
+	Permissions []kube.Permission
 	// New returns a pointer to the step, with its default parameters.
 	New func() any
 }
+
+// The values of For.
+var (
+	ForHosts      = []config.Source{config.OnHost}
+	ForContainers = []config.Source{config.InContainer}
+	ForPods       = []config.Source{config.InCluster}
+	// ForThisKernel is for a step that works on this host's processes, a named container's included.
+	ForThisKernel = []config.Source{config.OnHost, config.InContainer}
+)
+
+// Applies reports whether the step has a part in a case about this source.
+func (d Definition) Applies(s config.Source) bool { return d.For == nil || slices.Contains(d.For, s) }
 
 // Kind says which of the four kinds the step is.
 func (d Definition) Kind() incident.StepKind {
@@ -54,6 +74,9 @@ const (
 	Systemd      Ability = "systemd"
 	Sandbox      Ability = "sandbox"
 	AWS          Ability = "aws"
+	Docker       Ability = "docker"
+	Kubernetes   Ability = "kubernetes"
+	NodeHelper   Ability = "node-helper"
 )
 
 // An Observer reads, stores evidence and reports findings. It returns one line

@@ -66,12 +66,15 @@ func (o *output) closing(s incident.Summary) {
 // nextSteps says what is open, each with the command that closes it.
 func (o *output) nextSteps(s incident.Summary) {
 	dir := shellWord(s.Case)
+	var lifts []string
 	for _, id := range s.InForce {
 		r, _ := o.state.Changes.Get(id)
 		o.field("in force", "%s", r.Summary)
+		lifts = append(lifts, "firebreak undo "+dir+map[incident.Undo]string{incident.UndoNamed: " --step " + r.Step}[r.Undo])
 	}
-	if len(s.InForce) > 0 {
-		o.field("to lift", "firebreak undo %s", dir)
+	slices.Sort(lifts)
+	for _, command := range slices.Compact(lifts) {
+		o.field("to lift", "%s", command)
 	}
 	for _, id := range s.Waiting {
 		if task, ok := o.state.Tasks.Get(id); ok && !o.state.Answered(id) {

@@ -23,9 +23,11 @@ type flags struct {
 	output, config, caseDir string
 	headless, yes, dryRun   bool
 	assume                  bool
-	pids                    []int
-	phases, only, set       []string
-	approve, answer, waive  []string
+	// named holds what to look at.
+	named                  config.Options
+	keep                   bool
+	phases, only, set      []string
+	approve, answer, waive []string
 }
 
 // settingKeys gives the config key behind each flag that has one.
@@ -33,6 +35,7 @@ var settingKeys = map[string]string{
 	"operator": "operator", "ticket": "ticket", "logs": "logs", "state-dir": "state_dirs", "max-targets": "max_targets",
 	"reversible-only": "reversible_only", "egress": "egress", "allow-egress": "allow_egress", "python": "python",
 	"project": "project", "aws": "aws.enabled", "aws-profile": "aws.profile", "aws-secret": "aws.secret",
+	"kubeconfig": "kube.config", "context": "kube.context", "namespace": "kube.namespace", "image": "kube.image", "helper-binary": "kube.binary",
 }
 
 // fromEnvironment lists the other flags that a variable can give. Consent is never among them.
@@ -53,19 +56,36 @@ func (f *flags) addRecord(s *pflag.FlagSet) {
 
 func (f *flags) addNewCase(s *pflag.FlagSet) {
 	s.StringVar(&f.caseDir, "case", "", "make the case in `DIR`, which is new or empty")
-	s.IntSliceVar(&f.pids, "pid", nil, "look only at the workload of process `N`")
+	s.IntSliceVar(&f.named.PIDs, "pid", nil, "look only at the workload of process `N`")
+}
+
+func (f *flags) addWorkloads(s *pflag.FlagSet) {
+	s.StringSliceVar(&f.named.Containers, "container", nil, "look at the Docker container `NAME`")
+	s.StringSliceVar(&f.named.ContainerIDs, "container-id", nil, "look at this host's container `ID`, of any runtime, without asking the runtime")
+	s.StringSliceVar(&f.named.Pods, "pod", nil, "look at the pod `NS/NAME`")
+	s.StringVarP(&f.named.Selector, "selector", "l", "", "look at the pods that match the label `SELECTOR`")
+	s.StringVar(&f.named.Workload, "workload", "", "look at the pods of `NS/KIND/NAME`, even if the one that alerted is gone")
+}
+
+func addCluster(s *pflag.FlagSet) {
+	s.String("kubeconfig", "", "use the kubeconfig `FILE`")
+	s.String("context", "", "use the kubeconfig's context `NAME`")
+	s.StringP("namespace", "n", "", "look in the namespace `NS`")
+	s.String("image", config.Default().Kube.Image, "run helpers from the stock `IMAGE`")
+	s.String("helper-binary", "", "stream the static Linux firebreak at `PATH` into helpers, in place of this one")
 }
 
 func (f *flags) addLooking(s *pflag.FlagSet) {
 	s.StringArray("logs", nil, "also search the logs that `GLOB` matches")
 	s.StringArray("allow-egress", nil, "expect, and keep letting out, `ADDR[:PORT]`")
-	s.BoolVar(&f.assume, "assume-compromised", false, "take what --pid names as confirmed")
+	s.BoolVar(&f.assume, "assume-compromised", false, "take what is named as confirmed")
+	s.StringSliceVar(&f.approve, "approve", nil, "approve every change of `STEP`, even one that reaches others")
 	s.BoolVar(&f.dryRun, "dry-run", false, "make the real plan, and change nothing")
 }
 
 func (f *flags) addActing(s *pflag.FlagSet) {
 	s.StringSliceVar(&f.phases, "phase", nil, "run the phase `ID`, and those that it needs")
-	s.StringSliceVar(&f.approve, "approve", nil, "approve every change of `STEP`, even one that reaches others")
+	s.BoolVar(&f.keep, "keep", false, "leave a contained pod for forensics, and do not delete it")
 	s.StringArrayVar(&f.answer, "answer", nil, "answer a task, as `TASK=VALUE`")
 	s.Bool("reversible-only", false, "skip every change that cannot be undone")
 	s.Int("max-targets", config.Default().MaxTargets, "let --yes cover at most `N` workloads")
@@ -121,6 +141,9 @@ func (f *flags) amend(s *pflag.FlagSet, o *config.Options, book *playbooks.Playb
 	o.AssumeCompromised = o.AssumeCompromised || f.assume
 	if s.Changed("dry-run") {
 		o.DryRun = f.dryRun
+	}
+	if s.Changed("keep") {
+		o.Keep = f.keep
 	}
 	_, invalid := o.Check()
 	return errors.Join(err, invalid, o.Anchor("."), findPython(o))

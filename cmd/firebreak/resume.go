@@ -32,7 +32,7 @@ func (c *cli) resumeCommand() *cobra.Command {
 			} else if _, err := req.Book.Phases(c.flags.phases...); err != nil {
 				return err
 			}
-			session, err := loaded.Reopen()
+			session, err := loaded.Reopen(cmd.Context())
 			if err == nil {
 				c.present(cmd.Context(), session, true, session.Run)
 			}
@@ -45,6 +45,7 @@ func (c *cli) resumeCommand() *cobra.Command {
 	c.flags.addActing(s)
 	c.flags.addChecking(s)
 	addAWS(s)
+	addCluster(s)
 	return cmd
 }
 
@@ -58,6 +59,7 @@ func (c *cli) statusCommand() *cobra.Command {
 		RunE:    c.do(func(cmd *cobra.Command, args []string) error { return c.status(cmd, args[0]) }),
 	}
 	addAWS(cmd.Flags())
+	addCluster(cmd.Flags())
 	return cmd
 }
 
@@ -93,7 +95,7 @@ func (c *cli) undoCommand() *cobra.Command {
 			if err := loaded.CheckUndo(named); err != nil {
 				return err
 			}
-			session, err := loaded.Reopen()
+			session, err := loaded.Reopen(cmd.Context())
 			if err == nil {
 				c.present(cmd.Context(), session, false, func(ctx context.Context, _ incident.Responder) incident.Summary {
 					return session.Undo(ctx, named)
@@ -106,6 +108,7 @@ func (c *cli) undoCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&c.flags.dryRun, "dry-run", false, "show what is in force, as status does")
 	c.flags.addRecord(cmd.Flags())
 	addAWS(cmd.Flags())
+	addCluster(cmd.Flags())
 	return cmd
 }
 

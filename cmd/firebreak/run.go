@@ -24,6 +24,8 @@ func (c *cli) runCommand() *cobra.Command {
 	}
 	s := cmd.Flags()
 	c.flags.addNewCase(s)
+	c.flags.addWorkloads(s)
+	addCluster(s)
 	c.flags.addRecord(s)
 	c.flags.addLooking(s)
 	c.flags.addActing(s)
@@ -46,6 +48,8 @@ func (c *cli) triageCommand() *cobra.Command {
 	c.flags.addNewCase(cmd.Flags())
 	c.flags.addRecord(cmd.Flags())
 	c.flags.addLooking(cmd.Flags())
+	c.flags.addWorkloads(cmd.Flags())
+	addCluster(cmd.Flags())
 	cmd.Flags().StringArray("state-dir", nil, "remember the agent state in `DIR`, for a later resume")
 	return cmd
 }
@@ -83,7 +87,9 @@ func (c *cli) settings(cmd *cobra.Command, args []string, o config.Options) (boo
 }
 
 func (c *cli) start(cmd *cobra.Command, args []string, o config.Options) (err error) {
-	o.PIDs = c.flags.pids
+	named := c.flags.named
+	o.PIDs, o.Containers, o.ContainerIDs = named.PIDs, named.Containers, named.ContainerIDs
+	o.Pods, o.Selector, o.Workload = named.Pods, named.Selector, named.Workload
 	req := app.Request{Command: cmd.Name(), Dir: c.flags.caseDir, Throwaway: o.ChecksOnly && c.flags.caseDir == ""}
 	if req.Book, req.Options, err = c.settings(cmd, args, o); err != nil {
 		return err

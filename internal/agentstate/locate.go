@@ -84,7 +84,7 @@ func (s *survey) locateStateDir(dir string) (Item, error) {
 	if err := g.refuse(path.Clean(dir)); err != nil {
 		return Item{}, err
 	}
-	root := slices.ContainsFunc(s.env.Case.Confirmed(), func(t incident.Target) bool { return t.UID == 0 })
+	root := slices.ContainsFunc(s.env.Case.ConfirmedHere(), func(t incident.Target) bool { return t.UID == 0 })
 	info, err := s.env.Files.Stat(s.ctx, files.Place{Path: dir, RootSuspect: root})
 	switch {
 	case err != nil:

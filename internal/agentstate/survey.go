@@ -49,7 +49,7 @@ func Survey(ctx context.Context, env *steps.Env) ([]Item, []Problem) {
 	for _, dir := range env.Options.StateDirs {
 		s.stateDir(dir)
 	}
-	for _, t := range env.Case.Confirmed() {
+	for _, t := range env.Case.ConfirmedHere() {
 		s.target(t)
 		s.recorded(t)
 	}

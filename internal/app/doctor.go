@@ -70,6 +70,9 @@ func Doctor(ctx context.Context, book *playbooks.Playbook, o config.Options) (ch
 		checks = append(checks, check)
 	}
 	for _, s := range book.Steps {
+		if !s.Uses.Applies(o.Source()) {
+			continue
+		}
 		step := Readiness{Step: s.ID, Lacks: []string{}}
 		for _, ability := range s.Uses.Requires {
 			if lacking[ability] {

@@ -12,9 +12,11 @@ import (
 	"firebreak/internal/config"
 	"firebreak/playbooks/runner"
 	"firebreak/providers/aws"
+	"firebreak/providers/docker"
 	"firebreak/providers/files"
 	"firebreak/providers/firewall"
 	"firebreak/providers/host"
+	"firebreak/providers/kube"
 	"firebreak/providers/program"
 	"firebreak/providers/systemd"
 	"firebreak/steps"
@@ -29,6 +31,15 @@ func connect(r *runner.Runner, o config.Options) {
 	if o.AWS.On() {
 		client := aws.New(aws.Settings{AWS: o.AWS, Dial: firewall.Dial})
 		r.Readers.AWS, writers.AWS = client, client
+	}
+	switch o.Source() {
+	case config.InContainer:
+		client := docker.New(docker.Settings{Host: o.Docker.Host, Dial: firewall.Dial})
+		r.Readers.Docker, writers.Docker = client, client
+	case config.InCluster:
+		client := kube.New(kube.Settings{Kube: o.Kube, Dial: firewall.Dial})
+		r.Readers.Kube, writers.Kube = client, client
+	case config.OnHost:
 	}
 	if !o.DryRun {
 		r.Writers, r.Programs = writers, program.New()

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"firebreak/evidence"
@@ -53,7 +55,8 @@ func Load(command, dir string, write bool) (_ *Loaded, err error) {
 	o.DryRun = o.DryRun && len(state.Changes.Where(func(r incident.Record) bool { return !r.IntendedAt.IsZero() })) == 0
 	if connect(s.runner, o); !state.Case.Host.Same(s.runner.Readers.Host.Identity()) || !state.Visit.Host.Same(state.Case.Host) {
 		// Naming these is consent to use them, and it was given for another machine.
-		o.Python, o.Project, o.AWS.InstanceRole = "", "", false
+		o.Python, o.Project, o.AWS.InstanceRole, o.Docker.Host = "", "", false, ""
+		o.Kube.Config, o.Kube.Binary, o.Kube.Image = "", "", config.Default().Kube.Image
 	}
 	l.Request.Options = o
 	for _, e := range stored.Events {
@@ -66,15 +69,19 @@ func Load(command, dir string, write bool) (_ *Loaded, err error) {
 func (l *Loaded) Close() { l.stored.Close() }
 
 // Reopen starts a visit with the amended Request. After an error nothing has been done.
-func (l *Loaded) Reopen() (*Session, error) {
+func (l *Loaded) Reopen(ctx context.Context) (*Session, error) {
 	s := l.session
-	visit, err := s.prepare(l.Request)
+	visit, err := s.prepare(ctx, l.Request)
 	if err == nil {
 		err = checkAnswers(s.runner.State, visit.Steps, l.Request.Consent.Answers)
 	}
 	if err == nil {
 		s.learnOwnSecrets()
 		err = l.stored.Reopen(visit)
+	}
+	if _, absent := os.Stat(filepath.Join(l.stored.Dir(), "originals", "exact")); err == nil && absent != nil &&
+		slices.ContainsFunc(l.stored.Events, func(e incident.Event) bool { return e.Exact != "" }) {
+		err = l.stored.Append(incident.Note{Text: "originals/ is missing, so steps see names and paths as they were after redaction"})
 	}
 	if err != nil {
 		l.Close()
@@ -111,7 +118,7 @@ func (s *Session) Undo(ctx context.Context, named []string) incident.Summary {
 func (l *Loaded) Status(ctx context.Context) (*Session, incident.Summary, error) {
 	defer l.Close()
 	s, state := l.session, l.session.runner.State
-	if _, err := s.prepare(l.Request); err != nil {
+	if _, err := s.prepare(ctx, l.Request); err != nil {
 		return nil, incident.Summary{}, err
 	}
 	show := func(body any) {

@@ -18,6 +18,7 @@ import (
 	"firebreak/internal/secrets"
 	"firebreak/playbooks"
 	"firebreak/playbooks/runner"
+	"firebreak/providers/kube"
 )
 
 // A Request is what the user asked of one command.
@@ -63,7 +64,7 @@ func NewID() string {
 // Start checks a request and opens a new case for it. After an error nothing has been done.
 func Start(ctx context.Context, req Request) (*Session, error) {
 	s := newSession()
-	visit, err := s.prepare(req)
+	visit, err := s.prepare(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -93,13 +94,17 @@ func Start(ctx context.Context, req Request) (*Session, error) {
 
 // learnOwnSecrets keeps the responder's credentials out of the case, since firebreak is among the processes that it lists.
 func (s *Session) learnOwnSecrets() {
-	for _, f := range slices.Concat(secrets.FromEnviron(os.Environ(), ""), secrets.FromArgs(os.Args, "")) {
+	pairs := os.Environ()
+	for name, value := range s.runner.Options.Inputs {
+		pairs = append(pairs, name+"="+value)
+	}
+	for _, f := range slices.Concat(secrets.FromEnviron(pairs, ""), secrets.FromArgs(os.Args, "")) {
 		s.runner.Case.Learn(f.Value, f.More...)
 	}
 }
 
 // prepare readies the runner, and returns the record of this visit.
-func (s *Session) prepare(req Request) (visit incident.Visit, err error) {
+func (s *Session) prepare(ctx context.Context, req Request) (visit incident.Visit, err error) {
 	r, o := s.runner, req.Options
 	if len(o.Phases) > 0 {
 		if o.Phases, err = req.Book.Phases(o.Phases...); err != nil {
@@ -110,7 +115,16 @@ func (s *Session) prepare(req Request) (visit incident.Visit, err error) {
 	if r.Inputs, err = req.Book.Bind(o.Inputs); err != nil {
 		return visit, err
 	}
+	if err := checkNames(o); err != nil {
+		return visit, err
+	}
 	connect(r, o)
+	if cluster, ok := r.Readers.Kube.(*kube.Client); ok {
+		// The case keeps the context, so that a resume does not follow the kubeconfig to another cluster.
+		if o.Kube.Context, err = cluster.Login(ctx); err != nil {
+			return visit, err
+		}
+	}
 	person, account := whoami()
 	visit = incident.Visit{Command: req.Command, Mode: incident.Live, Host: r.Readers.Host.Identity(),
 		Operator: cmp.Or(o.Operator, person), Account: account, Ticket: o.Ticket, Version: Version()}

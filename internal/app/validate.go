@@ -25,6 +25,7 @@ func outline(book *playbooks.Playbook, o config.Options) (selected []incident.Ou
 	}
 	for _, s := range book.Steps {
 		switch {
+		case !s.Uses.Applies(o.Source()):
 		case len(o.Phases) > 0 && !slices.Contains(o.Phases, s.Phase):
 		case o.ChecksOnly && s.Kind != incident.Checks && (s.Kind != incident.Observes || !s.Uses.Local):
 		case len(o.Only) > 0 && s.Kind == incident.Checks && !slices.Contains(o.Only, s.ID):
@@ -105,11 +106,40 @@ func checkAnswers(state *incident.State, outline []incident.Outline, answers map
 	return nil
 }
 
+// checkNames holds the flags that say what to look at against each other.
+func checkNames(o config.Options) error {
+	kinds := 0
+	for _, named := range []bool{len(o.PIDs)+len(o.ContainerIDs) > 0, len(o.Containers) > 0, o.Source() == config.InCluster} {
+		if named {
+			kinds++
+		}
+	}
+	isID := func(id string) bool { return len(id) >= 12 && strings.Trim(id, "0123456789abcdef") == "" }
+	switch {
+	case kinds > 1:
+		return incident.WithHint(errors.New("a case looks at processes, containers or pods, and not at a mix"), "run one case for each")
+	case kinds == 0 && o.AssumeCompromised:
+		return incident.WithHint(errors.New("--assume-compromised needs a named target"), "name it with --pid, --container or --pod")
+	case slices.ContainsFunc(o.ContainerIDs, func(id string) bool { return !isID(id) }):
+		return errors.New("--container-id takes at least the first 12 digits of an id")
+	case slices.Contains(o.Containers, ""):
+		return errors.New("--container needs a name")
+	case slices.ContainsFunc(o.Pods, func(pod string) bool { return !hasParts(pod, 1) }):
+		return errors.New("--pod takes NS/NAME")
+	case o.Workload != "" && !hasParts(o.Workload, 2):
+		return errors.New("--workload takes NS/KIND/NAME, such as prod/deployment/agent")
+	}
+	return nil
+}
+
+// hasParts reports whether a name has n parts between slashes, or a namespace and n.
+func hasParts(name string, n int) bool {
+	parts := strings.Split(name, "/")
+	return (len(parts) == n || len(parts) == n+1) && !slices.Contains(parts, "")
+}
+
 func checkPIDs(ctx context.Context, h host.Reader, o config.Options) error {
 	if len(o.PIDs) == 0 {
-		if o.AssumeCompromised {
-			return incident.WithHint(errors.New("--assume-compromised needs a named target"), "name it with --pid")
-		}
 		return nil
 	}
 	snapshot, err := h.Snapshot(ctx)

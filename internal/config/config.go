@@ -24,7 +24,9 @@ type Config struct {
 	Python  string `yaml:"python" json:"python,omitempty" help:"The interpreter to check. Naming it is approval to run it."`
 	Project string `yaml:"project" json:"project,omitempty" help:"The agent's source folder, for the checks."`
 
-	AWS AWS `yaml:"aws" json:"aws"`
+	AWS    AWS    `yaml:"aws" json:"aws"`
+	Docker Docker `yaml:"docker" json:"docker"`
+	Kube   Kube   `yaml:"kube" json:"kube"`
 
 	Inputs map[string]string `yaml:"inputs" json:"inputs,omitempty" help:"Values for the playbook's inputs."`
 }
@@ -41,6 +43,41 @@ type AWS struct {
 // On reports whether the user asked for AWS.
 func (a AWS) On() bool { return a.Enabled || a.Profile != "" }
 
+// Docker says which daemon --container asks.
+type Docker struct {
+	Host string `yaml:"host" json:"host,omitempty" help:"The daemon's address, in place of DOCKER_HOST or the usual socket."`
+}
+
+// Kube says which cluster --pod, --selector and --workload ask.
+type Kube struct {
+	Config    string `yaml:"config" json:"config,omitempty" help:"The kubeconfig, in place of KUBECONFIG or ~/.kube/config."`
+	Context   string `yaml:"context" json:"context,omitempty" help:"The kubeconfig's context."`
+	Namespace string `yaml:"namespace" json:"namespace,omitempty" help:"The namespace of a selector, or of a name that has none."`
+	Image     string `yaml:"image" json:"image,omitempty" help:"The stock image that helpers run from. It needs a shell."`
+	Binary    string `yaml:"binary" json:"binary,omitempty" help:"The static Linux firebreak that is streamed into helpers, if it is not this one."`
+}
+
+// A Source is what a case looks at.
+type Source string
+
+// The sources.
+const (
+	OnHost      Source = "host"
+	InContainer Source = "container"
+	InCluster   Source = "pod"
+)
+
+// Source says what the options name.
+func (o Options) Source() Source {
+	switch {
+	case len(o.Pods) > 0 || o.Selector != "" || o.Workload != "":
+		return InCluster
+	case len(o.Containers) > 0:
+		return InContainer
+	}
+	return OnHost
+}
+
 // Options are all that a case remembers of how it was started. Approvals are
 // not among them: they hold for one command.
 type Options struct {
@@ -52,9 +89,20 @@ type Options struct {
 	PIDs              []int    `json:"pids,omitempty"`
 	AssumeCompromised bool     `json:"assume_compromised,omitempty"`
 	DryRun            bool     `json:"dry_run,omitempty"`
+	// Containers are named to Docker; ContainerIDs are looked for among this host's cgroups.
+	Containers   []string `json:"containers,omitempty"`
+	ContainerIDs []string `json:"container_ids,omitempty"`
+	// Pods are NS/NAME or NAME. Workload is NS/KIND/NAME or KIND/NAME.
+	Pods     []string `json:"pods,omitempty"`
+	Selector string   `json:"selector,omitempty"`
+	Workload string   `json:"workload,omitempty"`
+	// Keep leaves a contained pod for forensics.
+	Keep bool `json:"keep,omitempty"`
 	// EgressByFlag says that a person, and not a file, asked for a host-wide block.
 	EgressByFlag bool `json:"egress_by_flag,omitempty"`
 }
 
 // Default returns the settings of a host with no config file.
-func Default() Config { return Config{Version: 1, MaxTargets: 10, Egress: "workload"} }
+func Default() Config {
+	return Config{Version: 1, MaxTargets: 10, Egress: "workload", Kube: Kube{Image: "busybox:1.37"}}
+}

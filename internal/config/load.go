@@ -94,7 +94,7 @@ func (c *Config) ReadEnvironment() error {
 // another folder means the same files.
 func (c *Config) Anchor(dir string) error {
 	dir, err := filepath.Abs(dir)
-	paths := []*string{&c.Cases, &c.Project}
+	paths := []*string{&c.Cases, &c.Project, &c.Kube.Config, &c.Kube.Binary}
 	if c.Python != filepath.Base(c.Python) {
 		paths = append(paths, &c.Python)
 	}

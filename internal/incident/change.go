@@ -61,6 +61,11 @@ type Change struct {
 	Optional bool `json:"optional,omitempty"`
 	// Lockout marks a change that could cut the responder off.
 	Lockout bool `json:"lockout,omitempty"`
+	// Lasting keeps a release from lifting it: it holds something that is kept for forensics.
+	Lasting bool `json:"lasting,omitempty"`
+	// Backs names earlier steps that may become provable once this change is
+	// proved. The runner walks each of them again if it is unproved.
+	Backs []string `json:"backs,omitempty" redact:"no"`
 	// Lifts lists the changes that the runner undoes as a part of this one.
 	Lifts []string `json:"lifts,omitempty" redact:"no"`
 	// Data is the step's own, and includes what undo needs.

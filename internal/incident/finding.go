@@ -48,6 +48,9 @@ type Finding struct {
 	At time.Time `json:"at,omitzero"`
 }
 
+// FromLog reports whether the finding rests on a log alone.
+func (f Finding) FromLog() bool { return f.File != "" && f.PID == 0 }
+
 // A Gap is something that could not be seen. Any gap in triage rules out clean.
 type Gap struct {
 	Step   string `json:"step" redact:"no"`

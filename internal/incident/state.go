@@ -55,7 +55,8 @@ func (r Record) Made() bool { return !r.IntendedAt.IsZero() && !r.Undone }
 
 // Holding reports whether it is containment that may still be in effect.
 func (r Record) Holding() bool {
-	return r.Made() && r.Undo == UndoLift && r.Force != Lapsed && r.Force != Absent
+	contains := r.Undo == UndoLift || (r.Undo == UndoNamed && r.Effect != "")
+	return r.Made() && contains && r.Force != Lapsed && r.Force != Absent
 }
 
 // Fold returns the state after events.

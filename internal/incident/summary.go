@@ -43,7 +43,7 @@ type Outcome struct {
 	Contained Containment `json:"contained"`
 	// Waiting lists the tasks to --answer and the steps to --approve.
 	Waiting []string `json:"waiting" redact:"no"`
-	// InForce lists the changes that undo would lift.
+	// InForce lists the containment that is still in effect.
 	InForce []string `json:"in_force" redact:"no"`
 }
 
@@ -107,7 +107,7 @@ func (s *State) Unaddressed() []Finding {
 			return true
 		}
 		// Containment answers for the logs and for its own targets, not for other suspects.
-		return contained && (f.PID == 0 || s.Level(f.Target) == Confirmed)
+		return contained && (f.FromLog() || f.Target == "" || s.Level(f.Target) == Confirmed)
 	})
 }
 

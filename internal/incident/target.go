@@ -71,12 +71,53 @@ type Target struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	Logs     []string          `json:"logs,omitempty"`
 
+	// Container and Pod are those that it runs in.
+	Container Container `json:"container,omitzero"`
+	Pod       Pod       `json:"pod,omitzero"`
+	// Whole says that the target is that whole container or pod, and not a tree in it.
+	Whole bool `json:"whole,omitempty"`
+	// Remote says that this host's kernel does not show its processes, so that
+	// its PIDs and paths mean nothing here.
+	Remote bool `json:"remote,omitempty"`
+
 	// Gone says that it was seen to have ended by itself.
 	Gone bool `json:"gone,omitempty"`
 }
 
 // Label names the target for a person.
-func (t Target) Label() string { return fmt.Sprintf("%s (pid %d)", t.Name, t.Root.PID) }
+func (t Target) Label() string {
+	switch {
+	case t.Whole && t.Container.ID != "":
+		return "the container " + t.Name
+	case t.Whole:
+		return "the pod " + t.Pod.Namespace + "/" + t.Pod.Name
+	}
+	return fmt.Sprintf("%s (pid %d)", t.Name, t.Root.PID)
+}
+
+// A Container is pinned by its id.
+type Container struct {
+	// Runtime is docker, containerd, cri-o or podman, where that is known.
+	Runtime string `json:"runtime,omitempty" redact:"no"`
+	ID      string `json:"id" redact:"no"`
+}
+
+// TargetID is the id of the target that is this whole container.
+func (c Container) TargetID() string { return fmt.Sprintf("container-%.12s", c.ID) }
+
+// A Pod is pinned by its UID.
+type Pod struct {
+	Namespace      string `json:"namespace,omitempty"`
+	Name           string `json:"name,omitempty"`
+	UID            string `json:"uid"`
+	Node           string `json:"node,omitempty"`
+	ServiceAccount string `json:"service_account,omitempty"`
+	// Workload is its topmost controller at triage, as KIND/NAME. A bare pod has none.
+	Workload string `json:"workload,omitempty"`
+}
+
+// TargetID is the id of the target that is this whole pod.
+func (p Pod) TargetID() string { return "pod-" + Slug(p.UID, 36) }
 
 // CredentialState says how far an exposed credential has been dealt with.
 type CredentialState string

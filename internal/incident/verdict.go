@@ -11,11 +11,11 @@ func (s *State) Open() []Finding {
 func (s *State) Dismissed(finding string) bool { return s.dismissed[finding] }
 
 // Level returns the highest level among a target's open findings. A log can be
-// forged, so a finding with no process makes it suspicious at the most.
+// forged, so a finding from one makes it suspicious at the most.
 func (s *State) Level(target string) Level {
 	level := Info
 	for _, f := range s.Open() {
-		if f.PID == 0 && f.Level == Confirmed {
+		if f.FromLog() && f.Level == Confirmed {
 			f.Level = Suspicious
 		}
 		if f.Target == target && f.Level.Rank() > level.Rank() {
@@ -29,11 +29,16 @@ func (s *State) Level(target string) Level {
 func (s *State) Confirmed() []Target {
 	confirmed := map[string]bool{}
 	for _, f := range s.Open() {
-		if f.Level == Confirmed && f.PID != 0 {
+		if f.Level == Confirmed && !f.FromLog() {
 			confirmed[f.Target] = true
 		}
 	}
 	return s.Targets.Where(func(t Target) bool { return confirmed[t.ID] })
+}
+
+// ConfirmedHere returns those of them whose processes and files are this host's.
+func (s *State) ConfirmedHere() []Target {
+	return slices.DeleteFunc(s.Confirmed(), func(t Target) bool { return t.Remote })
 }
 
 // ExposedCredentials returns those that a confirmed target could read.

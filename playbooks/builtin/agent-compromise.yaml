@@ -14,15 +14,29 @@ inputs:
   tool:
     description: The code tool to probe, as module:Class, if it is not CrewAI's own.
 
+# A step that has no part in a case is left out of it: container-* steps are
+# for --container, and pod-* steps for --pod, --selector and --workload.
 phases:
   - id: triage
     steps:
+      - id: container
+        uses: container
       - id: processes
         uses: processes
       - id: logs
         uses: logs
+      - id: container-logs
+        uses: container-logs
+      - id: pod
+        uses: pod
+      - id: pod-inspect
+        uses: pod-inspect
+      - id: pod-exec
+        uses: pod-exec
+      - id: pod-logs
+        uses: pod-logs
 
-  # This order keeps the evidence. Only the kill waits on another step.
+  # This order keeps the evidence. Only what destroys it waits on another step.
   - id: contain
     needs: [triage]
     steps:
@@ -35,11 +49,23 @@ phases:
       - id: freeze
         uses: freeze
         when: *compromised
+      - id: container-hold
+        uses: container-hold
+        when: *compromised
+      - id: container-pause
+        uses: container-pause
+        when: *compromised
       - id: egress
         uses: egress
         when: *compromised
+      - id: container-disconnect
+        uses: container-disconnect
+        when: *compromised
       - id: capture
         uses: capture
+        when: *compromised
+      - id: container-capture
+        uses: container-capture
         when: *compromised
       - id: sockets
         uses: sockets
@@ -50,10 +76,36 @@ phases:
         needs: [capture]
         with:
           settle: ${{ inputs.settle }}
+      - id: container-stop
+        uses: container-stop
+        when: *compromised
+        needs: [capture, container-capture]
+      - id: pod-isolate
+        uses: pod-isolate
+        when: *compromised
+      - id: pod-block
+        uses: pod-block
+        when: *compromised
+      - id: pod-scale
+        uses: pod-scale
+        when: *compromised
+      - id: pod-capture
+        uses: pod-capture
+        when: *compromised
+      - id: pod-delete
+        uses: pod-delete
+        when: *compromised
+        needs: [pod-capture]
+      - id: node-cordon
+        uses: node-cordon
+        when: *compromised
 
   - id: eradicate
     needs: [triage]
     steps:
+      - id: pod-token
+        uses: pod-token
+        when: *compromised
       - id: aws-key
         uses: aws-key
         when: *compromised
@@ -68,7 +120,7 @@ phases:
       - id: purge
         uses: purge
         when: *compromised
-        needs: [archive, kill]
+        needs: [archive, kill, container-stop]
       - id: rotate
         uses: rotate
         when: *compromised

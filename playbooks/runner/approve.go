@@ -77,7 +77,7 @@ func (a *acting) coveredBy(c incident.Change) string {
 }
 
 func (a *acting) withinYes(c incident.Change) bool {
-	return c.Scope == incident.ScopeTarget && a.State.Verdict() == incident.VerdictCompromised &&
+	return c.Scope == incident.ScopeTarget && len(a.State.Confirmed()) > 0 &&
 		!slices.ContainsFunc(c.Targets, func(id string) bool { return a.State.Level(id) != incident.Confirmed })
 }
 

@@ -62,7 +62,8 @@ func (r *Runner) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if r.walk(ctx, s); ctx.Err() != nil || r.broken != nil {
+		r.walk(ctx, s)
+		if r.walkBacked(ctx, s); ctx.Err() != nil || r.broken != nil {
 			break
 		}
 	}
@@ -92,6 +93,18 @@ func (r *Runner) walk(ctx context.Context, s *playbooks.Step) {
 	}
 	end.ID, end.Phase = s.ID, s.Phase
 	r.report(end)
+}
+
+// walkBacked gives another turn to the unproved steps that a proved change of s backs.
+func (r *Runner) walkBacked(ctx context.Context, s *playbooks.Step) {
+	for _, earlier := range r.Playbook.Steps {
+		backers := r.State.Changes.Where(func(c incident.Record) bool {
+			return c.Step == s.ID && c.Made() && c.Proof.Proved && slices.Contains(c.Backs, earlier.ID)
+		})
+		if end, _ := r.State.Steps.Get(earlier.ID); len(backers) > 0 && end.Status == incident.StepUnproved {
+			r.walk(ctx, earlier)
+		}
+	}
 }
 
 // home reports whether this is the host where the case began.

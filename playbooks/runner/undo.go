@@ -16,7 +16,7 @@ import (
 func (r *Runner) Undo(ctx context.Context, named []string) (failures error) {
 	r.trusted = named
 	made := r.State.Changes.Where(func(c incident.Record) bool {
-		return c.Made() && (slices.Contains(named, c.Step) || (len(named) == 0 && c.Undo == incident.UndoLift))
+		return c.Made() && (slices.Contains(named, c.Step) || (len(named) == 0 && r.liftable(ctx, c)))
 	})
 	for _, c := range r.lastFirst(made) {
 		switch {
@@ -28,6 +28,11 @@ func (r *Runner) Undo(ctx context.Context, named []string) (failures error) {
 		}
 	}
 	return errors.Join(failures, r.broken)
+}
+
+// liftable is also true of containment that only --step would undo, once what it held is gone.
+func (r *Runner) liftable(ctx context.Context, c incident.Record) bool {
+	return c.Undo == incident.UndoLift || (c.Undo == incident.UndoNamed && c.Effect != "" && r.observe(ctx, c).Force == incident.Lapsed)
 }
 
 // lastFirst goes by the playbook and not by time, since a resume may have made an early change again.

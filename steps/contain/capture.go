@@ -23,6 +23,7 @@ var Capture = steps.Definition{
 	Why: "Command lines, environments, open files and a deleted executable die with the process, " +
 		"and CrewAI clears its task records on the next start.",
 	Local:    true,
+	For:      steps.ForThisKernel,
 	Requires: []steps.Ability{steps.SeeProcesses, steps.ReadFiles},
 	New:      func() any { return &capture{MaxMiB: 256, MaxProcesses: 64} },
 }

@@ -31,7 +31,7 @@ func families(ctx context.Context, env *steps.Env) (j *detect.Judge, all []famil
 	if j, err = look.Now(ctx, env); err != nil {
 		return nil, nil, err
 	}
-	for _, t := range env.Case.Confirmed() {
+	for _, t := range env.Case.ConfirmedHere() {
 		all = append(all, familyOf(j, t))
 	}
 	return j, all, nil

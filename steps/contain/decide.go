@@ -30,14 +30,14 @@ func (*decide) Tasks(_ context.Context, env *steps.Env) (tasks []incident.Task, 
 	loose := findingsOf(env, "")
 	for _, t := range env.Case.Targets.All() {
 		findings := findingsOf(env, t.ID)
-		if t.Agent != "" && len(findings) == 0 && slices.ContainsFunc(loose, func(f incident.Finding) bool { return f.Level == incident.Confirmed }) {
+		if (t.Agent != "" || t.Whole) && len(findings) == 0 && slices.ContainsFunc(loose, func(f incident.Finding) bool { return f.Level == incident.Confirmed }) {
 			findings = loose // Any agent may have written that log.
 		}
 		if len(findings) == 0 || env.Case.Level(t.ID) == incident.Confirmed {
 			continue
 		}
 		tasks = append(tasks, incident.Task{
-			ID: unanswered(env, fmt.Sprintf("decide-%d", t.Root.PID), findings), About: t.ID, Choices: []string{contain, dismiss},
+			ID: unanswered(env, decisionID(t), findings), About: t.ID, Choices: []string{contain, dismiss},
 			Title: "Is " + t.Label() + " compromised?",
 			// A confirmed leak is stopped first.
 			Deferred: len(env.Case.Confirmed()) > 0 && env.Case.Changes.Len() == 0,
@@ -54,6 +54,13 @@ func (*decide) Tasks(_ context.Context, env *steps.Env) (tasks []incident.Task, 
 		})
 	}
 	return tasks, nil
+}
+
+func decisionID(t incident.Target) string {
+	if t.Whole {
+		return "decide-" + incident.Slug(t.Name, 63)
+	}
+	return fmt.Sprintf("decide-%d", t.Root.PID)
 }
 
 // findingsOf returns the findings about a target that call for a decision.

@@ -22,6 +22,7 @@ var Egress = steps.Definition{
 	Why: "The kernel goes on sending what a frozen process has queued. " +
 		"The block drops open connections as well as new ones, over IPv4 and IPv6.",
 	Local:    true,
+	For:      steps.ForThisKernel,
 	Requires: []steps.Ability{steps.SeeProcesses, steps.Firewall},
 	New:      func() any { return &egress{} },
 }

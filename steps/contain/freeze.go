@@ -19,6 +19,7 @@ var Freeze = steps.Definition{
 	Title:    "Freeze the workload",
 	Why:      "A frozen intruder cannot act, fork or wipe anything, and all that it holds can still be captured.",
 	Local:    true,
+	For:      steps.ForHosts,
 	Requires: []steps.Ability{steps.SeeProcesses, steps.Signal},
 	New:      func() any { return &freeze{} },
 }

@@ -21,6 +21,7 @@ var Hold = steps.Definition{
 	Why: "systemd replaces a killed worker within a second, and its watchdog kills a frozen one " +
 		"before it can be captured.",
 	Local:    true,
+	For:      steps.ForHosts,
 	Requires: []steps.Ability{steps.Systemd},
 	New:      func() any { return &holdStep{} },
 }
@@ -34,7 +35,7 @@ type holdGroup struct {
 }
 
 func (*holdStep) Plan(ctx context.Context, env *steps.Env) (steps.Plan, error) {
-	if !slices.ContainsFunc(env.Case.Confirmed(), func(t incident.Target) bool { return t.Unit != "" }) {
+	if !slices.ContainsFunc(env.Case.ConfirmedHere(), func(t incident.Target) bool { return t.Unit != "" }) {
 		return steps.Plan{Nothing: "no confirmed target runs in a systemd service"}, nil
 	}
 	if err := env.Units.Running(ctx); errors.Is(err, systemd.ErrAbsent) {
@@ -79,7 +80,7 @@ func (*holdStep) Plan(ctx context.Context, env *steps.Env) (steps.Plan, error) {
 // holdGroups sorts the confirmed targets by unit, and notes and returns why it
 // left any out.
 func holdGroups(env *steps.Env) (groups []holdGroup, reasons []string) {
-	for _, t := range env.Case.Confirmed() {
+	for _, t := range env.Case.ConfirmedHere() {
 		unit, valid := systemd.UnitOf(t)
 		var reason string
 		switch i := slices.IndexFunc(groups, func(g holdGroup) bool { return g.unit == unit }); {

@@ -19,6 +19,7 @@ var Kill = steps.Definition{
 	Title:    "Kill the workload",
 	Why:      "Killing only the worker leaves its shell alive. The whole tree goes, and is then watched for coming back.",
 	Local:    true,
+	For:      steps.ForHosts,
 	Requires: []steps.Ability{steps.SeeProcesses, steps.Signal},
 	New:      func() any { return &kill{Settle: 3 * time.Second} },
 }

@@ -19,6 +19,7 @@ var Sockets = steps.Definition{
 	Why: "A killed process's socket lives on and keeps retransmitting, " +
 		"so what it had queued would reach the intruder as soon as the block is lifted.",
 	Local:    true,
+	For:      steps.ForThisKernel,
 	Requires: []steps.Ability{steps.SeeProcesses, steps.EndSockets},
 	New:      func() any { return &sockets{} },
 }

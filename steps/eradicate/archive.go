@@ -13,6 +13,7 @@ var Archive = steps.Definition{
 	Title:    "Archive the agent's state",
 	Why:      "The agent's memory is the record of the attack. Nothing is purged that the case does not hold.",
 	Local:    true,
+	For:      steps.ForThisKernel,
 	Requires: []steps.Ability{steps.ReadFiles},
 	New:      func() any { return &archive{} },
 }

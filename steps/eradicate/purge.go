@@ -19,6 +19,7 @@ var Purge = steps.Definition{
 	Why: "Injected text lives on in an agent's memory, and a planted pickle runs again at its next task. " +
 		"A restarted worker must find neither.",
 	Local:    true,
+	For:      steps.ForThisKernel,
 	Requires: []steps.Ability{steps.ReadFiles},
 	New:      func() any { return &purge{} },
 }

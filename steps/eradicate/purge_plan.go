@@ -78,7 +78,7 @@ func purgeChange(env *steps.Env, folder string, items []purgeItem) incident.Chan
 		name := agentstate.Spell(path.Base(item.Path))
 		if c.Targets = append(c.Targets, item.Targets...); item.Contents {
 			name = "the contents of " + name
-			for _, t := range env.Case.Confirmed() {
+			for _, t := range env.Case.ConfirmedHere() {
 				c.Targets = append(c.Targets, t.ID)
 			}
 		}
@@ -99,7 +99,7 @@ func purgeChange(env *steps.Env, folder string, items []purgeItem) incident.Chan
 
 // purgeNoteInside says, once, which state stays in a container, and reports whether any does.
 func purgeNoteInside(env *steps.Env) (found bool) {
-	for _, t := range env.Case.Confirmed() {
+	for _, t := range env.Case.ConfirmedHere() {
 		var paths []string
 		for _, r := range env.Case.AgentState.Where(func(r incident.AgentState) bool { return r.Inside && r.Target == t.ID }) {
 			paths = append(paths, r.Path)

@@ -62,7 +62,7 @@ func (u *purgeUsers) scope(ctx context.Context, c incident.Change, items []purge
 // foreign reports whether an item belongs to another user. A suspect sets its own
 // HOME, and must not thereby have us remove what it could not.
 func (u *purgeUsers) foreign(item purgeItem) bool {
-	return !item.Contents && item.Owner != 0 && !slices.ContainsFunc(u.env.Case.Confirmed(), func(t incident.Target) bool {
+	return !item.Contents && item.Owner != 0 && !slices.ContainsFunc(u.env.Case.ConfirmedHere(), func(t incident.Target) bool {
 		return slices.Contains(item.Targets, t.ID) && (t.UID == 0 || t.UID == item.Owner)
 	})
 }
@@ -80,7 +80,7 @@ func (u *purgeUsers) look(ctx context.Context) error {
 		}
 	}
 	suspects := map[int]bool{snap.Self: true}
-	for _, t := range u.env.Case.Confirmed() {
+	for _, t := range u.env.Case.ConfirmedHere() {
 		for _, member := range purgeLive(snap, t) {
 			for _, p := range snap.Tree(member) {
 				suspects[p.PID] = true

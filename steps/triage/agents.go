@@ -15,6 +15,7 @@ var Agents = steps.Definition{
 	Title:    "Find the running agents",
 	Why:      "With no --python or --project, the checks look at the agents that are running.",
 	Local:    true,
+	For:      steps.ForHosts,
 	Requires: []steps.Ability{steps.SeeProcesses},
 	New:      func() any { return &agents{} },
 }

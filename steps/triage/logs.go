@@ -23,6 +23,7 @@ var Logs = steps.Definition{
 		"The text that asked for that code is often close by.",
 	Triage:   true,
 	Local:    true,
+	For:      steps.ForThisKernel,
 	Requires: []steps.Ability{steps.SeeProcesses, steps.ReadFiles},
 	New:      func() any { return &logs{Defaults: []string{"/var/log/crewai"}, KeepMiB: 64} },
 }

@@ -22,6 +22,7 @@ var Processes = steps.Definition{
 		"Whoever runs that can read every secret that the agent can.",
 	Triage:   true,
 	Local:    true,
+	For:      steps.ForThisKernel,
 	Requires: []steps.Ability{steps.SeeProcesses, steps.ReadFiles},
 	New:      func() any { return &processes{} },
 }

@@ -19,7 +19,6 @@ var Release = steps.Definition{
 	Title: "Lift containment and restore service",
 	Why: "An agent that goes back with the same flaw is taken over the same way. " +
 		"Every check must pass, or be waived with a reason.",
-	Local:    true,
 	Requires: []steps.Ability{steps.Firewall, steps.Systemd},
 	New:      func() any { return &release{Start: true} },
 }
@@ -34,7 +33,8 @@ type released struct {
 
 func (s *release) Plan(ctx context.Context, env *steps.Env) (steps.Plan, error) {
 	held := env.Case.Changes.Where(func(r incident.Record) bool {
-		return r.Undo == incident.UndoLift && (r.Made() || (env.Options.DryRun && !r.Undone))
+		spent := r.Undo == incident.UndoNamed && r.Effect != "" && r.Force == incident.Lapsed
+		return (r.Undo == incident.UndoLift || spent) && !r.Lasting && (r.Made() || (env.Options.DryRun && !r.Undone))
 	})
 	c := incident.Change{Scope: incident.ScopeShared, Undo: incident.UndoNever}
 	var data released
@@ -79,11 +79,14 @@ func again(r incident.Record, step string) incident.Change {
 
 // notYet returns what stands in the way of a release.
 func notYet(ctx context.Context, env *steps.Env) (plan steps.Plan, err error) {
-	j, err := look.Now(ctx, env)
-	if err != nil {
-		return plan, err
-	}
-	for _, t := range env.Case.Confirmed() {
+	for _, t := range env.Case.ConfirmedHere() {
+		if !env.Case.Case.Host.Same(env.Host.Identity()) {
+			return steps.Plan{Wait: "containment can be lifted only on " + env.Case.Case.Host.Name}, nil
+		}
+		j, err := look.Now(ctx, env)
+		if err != nil {
+			return plan, err
+		}
 		if members, _ := j.Members(t); len(members) > 0 && !env.Options.DryRun {
 			return steps.Plan{Wait: t.Label() + " is still alive, and a release would let it go on: kill it first, or lift containment with firebreak undo"}, nil
 		}
@@ -124,13 +127,13 @@ func (*release) Prove(ctx context.Context, env *steps.Env, c incident.Change) in
 	if err := c.Into(&data); err != nil {
 		return incident.Unproved("%v", err)
 	}
-	// The runner marks a change undone only after it has seen it gone.
+	// The runner marks no change undone that it still sees in force.
 	for _, id := range c.Lifts {
 		if r, _ := env.Case.Changes.Get(id); !r.Undone {
 			return incident.Unproved("%s is still in force", id)
 		}
 	}
-	detail := incident.Count(len(c.Lifts), "change") + " seen to be lifted"
+	detail := incident.Count(len(c.Lifts), "change") + " lifted"
 	for _, unit := range data.Units {
 		active, state, err := env.Units.Active(ctx, unit)
 		if err != nil || !active {

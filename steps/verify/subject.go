@@ -25,11 +25,11 @@ func subjects(ctx context.Context, env *steps.Env) (all []subject) {
 		return []subject{{Workload: pyenv.Workload{Python: o.Python, Project: o.Project, Homes: namedHomes(ctx, env)}}}
 	}
 	// A stray shell has no packages, and its folder says nothing of an agent's.
-	targets := slices.DeleteFunc(env.Case.Confirmed(), func(t incident.Target) bool {
+	targets := slices.DeleteFunc(env.Case.ConfirmedHere(), func(t incident.Target) bool {
 		return t.Python == "" && (t.Agent == "" || t.Cwd == "")
 	})
 	if len(targets) == 0 {
-		targets = env.Case.Targets.Where(func(t incident.Target) bool { return t.Agent != "" && t.Python != "" })
+		targets = env.Case.Targets.Where(func(t incident.Target) bool { return t.Agent != "" && t.Python != "" && !t.Remote })
 	}
 	for _, t := range targets {
 		s := subject{Workload: pyenv.Workload{Python: t.Python, Project: t.Cwd}, target: &t}

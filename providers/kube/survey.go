@@ -1,0 +1,4 @@
+package kube
+
+// Survey reads what triage needs.
+type Survey interface{}
