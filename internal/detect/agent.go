@@ -80,7 +80,7 @@ func (j *Judge) agent(p *incident.Process) agent {
 
 func (j *Judge) findAgent(p *incident.Process) agent {
 	if len(j.site.Agents) > 0 {
-		if by, ok := j.site.Agents.Match(Names(p)...); ok {
+		if by, ok := j.site.Agents.Match(j.Names(p)...); ok {
 			return agent{framework: "configured", evidence: "the config names it (" + by.String() + ")"}
 		}
 	}

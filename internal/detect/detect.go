@@ -48,6 +48,8 @@ type Site struct {
 	// Expected is where agents are meant to connect. Baseline says that the list is complete.
 	Expected []config.Peer
 	Baseline bool
+	// Contained says that the snapshot is of a container, whose PID 1 is no host's init.
+	Contained bool
 }
 
 // A Judge answers questions about one snapshot.
@@ -61,12 +63,13 @@ type Judge struct {
 	contexts map[int]Context
 	contents map[string]kind
 	agents   map[int]agent
+	places   map[int]Placement
 }
 
 // NewJudge returns a judge of snapshot.
 func NewJudge(snapshot *incident.Snapshot, source Source, site Site) *Judge {
 	j := &Judge{Snapshot: snapshot, source: source, site: site,
-		own: map[int]bool{}, contexts: map[int]Context{}, contents: map[string]kind{}, agents: map[int]agent{}}
+		own: map[int]bool{}, contexts: map[int]Context{}, contents: map[string]kind{}, agents: map[int]agent{}, places: map[int]Placement{}}
 	if self := snapshot.Process(snapshot.Self); self != nil {
 		for _, p := range slices.Concat(snapshot.Ancestors(self), snapshot.Tree(self)) {
 			j.own[p.PID] = true

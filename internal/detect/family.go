@@ -16,7 +16,7 @@ func (j *Judge) Spared(p *incident.Process) string {
 	if why := j.untouchable(p); why != "" || len(j.site.Protect) == 0 {
 		return why
 	}
-	if by, ok := j.site.Protect.Match(Names(p)...); ok {
+	if by, ok := j.site.Protect.Match(j.Names(p)...); ok {
 		return "the protect list names it (" + by.String() + ")"
 	}
 	return ""
@@ -24,7 +24,7 @@ func (j *Judge) Spared(p *incident.Process) string {
 
 func (j *Judge) untouchable(p *incident.Process) string {
 	switch {
-	case p.PID == 1:
+	case p.PID == 1 && !j.site.Contained:
 		return "it is the host's init"
 	case j.Own(p):
 		return "firebreak runs under it"
@@ -71,6 +71,11 @@ func (j *Judge) Members(t incident.Target) (members, spared []*incident.Process)
 			add(p)
 		}
 	}
+	if t.Whole && !t.Remote && t.Root.Boot == j.boot() {
+		for _, p := range j.InContainer(t.Container.ID) {
+			add(p)
+		}
+	}
 	// With none alive, a newcomer of the same user or unit is the rebuilt workload.
 	if len(family) == 0 {
 		return nil, spared
@@ -92,6 +97,13 @@ func (j *Judge) Members(t incident.Target) (members, spared []*incident.Process)
 		}
 	}
 	return family, spared
+}
+
+func (j *Judge) boot() string {
+	if len(j.Processes) == 0 {
+		return ""
+	}
+	return j.Processes[0].Boot
 }
 
 // descends reports whether an orphan came from the target: it is in a session or
@@ -143,7 +155,8 @@ func (j *Judge) Bystanders(members []*incident.Process, shares func(*incident.Pr
 // was started for this agent, so that whatever came later came from it.
 func (j *Judge) ownsUnit(root *incident.Process, members []*incident.Process) bool {
 	unit := root.Unit()
-	if unit == "" {
+	// A container's cgroup can lie below its runtime's service.
+	if unit == "" || j.Placement(root).ID != "" {
 		return false
 	}
 	top := root.Slice[:strings.LastIndex(root.Slice, "/"+unit)+len(unit)+1]

@@ -93,6 +93,9 @@ func (s *survey) home(p *incident.Process) *Workload {
 }
 
 func (s *survey) report(w *Workload, p *incident.Process, rule string, level incident.Level, title string, details ...string) {
+	if id := s.Placement(p).ID; id != "" {
+		details = append(details, "in the container "+id[:12])
+	}
 	details = slices.DeleteFunc(append(details, "command: "+Clip(p.Command(), 300)), func(d string) bool { return d == "" })
 	f := incident.Finding{ID: "process-" + pinID(p), Rule: rule, Level: level, Title: title, Detail: strings.Join(details, "; "),
 		PID: p.PID, At: p.Started}

@@ -15,10 +15,18 @@ type Workload struct {
 	// Strays are orphans that are known to have come from it.
 	Strays   []*incident.Process
 	Findings []incident.Finding
+
+	// container is set if the workload is that whole container.
+	container incident.Container
 }
 
 // ID is the same each time the workload is seen.
-func (w *Workload) ID() string { return pinID(w.Root) }
+func (w *Workload) ID() string {
+	if w.container.ID != "" {
+		return w.container.TargetID()
+	}
+	return pinID(w.Root)
+}
 
 func pinID(p *incident.Process) string { return fmt.Sprintf("%d-%d", p.PID, p.Start) }
 
@@ -50,6 +58,10 @@ func (j *Judge) Target(w *Workload) incident.Target {
 			}
 			t.Settings[name] = value
 		}
+	}
+	place := j.Placement(p)
+	if t.Container, t.Pod.UID, t.Whole = place.Container, place.PodUID, w.container.ID != ""; t.Whole {
+		t.Name = t.Container.ID[:12]
 	}
 	for _, s := range w.Strays {
 		t.Members = append(t.Members, s.Pin)

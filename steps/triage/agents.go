@@ -32,7 +32,7 @@ func (*agents) Observe(ctx context.Context, env *steps.Env) (string, error) {
 	named := namedProcesses(env, j)
 	workloads, _ := j.Survey(named, false)
 	for _, w := range workloads {
-		t := targetOf(env, j, w)
+		t := targetOf(ctx, env, j, w)
 		wanted := slices.ContainsFunc(named, func(p *incident.Process) bool { return j.Concerns(t, p) })
 		if wanted || (len(env.Options.PIDs) == 0 && t.Agent != "") {
 			findSecrets(ctx, env, j, t, w)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"firebreak/internal/config"
 	"firebreak/internal/incident"
 	"firebreak/providers/files"
 	"firebreak/providers/host"
@@ -123,7 +124,8 @@ func (s *logSet) addPath(place files.Place, named bool, depth int, writers ...st
 }
 
 // addOwn adds a target's own logs, and returns their paths: its stdout and
-// stderr, the logs that it has open, and CrewAI's output_log_file.
+// stderr, the logs that it has open, CrewAI's output_log_file, and what its
+// container's runtime keeps.
 func (s *logSet) addOwn(t incident.Target) []string {
 	view := viewOf(t)
 	view.RootSuspect = false // The kernel's paths have no links in them.
@@ -147,6 +149,11 @@ func (s *logSet) addOwn(t incident.Target) []string {
 	for _, name := range append([]string{path.Join(t.Cwd, "logs.txt"), path.Join(t.Cwd, "logs.json")}, t.Logs...) {
 		if path.IsAbs(name) {
 			s.addPath(at(view, name), false, 0, t.ID)
+		}
+	}
+	if s.env.Options.Source() == config.OnHost {
+		for _, name := range runtimeLogs(s.ctx, s.env, t) {
+			s.addPath(files.Place{Path: name}, false, 0, t.ID)
 		}
 	}
 	var paths []string

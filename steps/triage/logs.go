@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"firebreak/internal/config"
 	"firebreak/internal/detect"
 	"firebreak/internal/detect/logsearch"
 	"firebreak/internal/incident"
@@ -42,11 +43,15 @@ func (s *logs) Observe(ctx context.Context, env *steps.Env) (string, error) {
 		}
 	}
 	for _, pattern := range s.Defaults {
-		set.addPattern(pattern)
+		// What lies in the host's own folders is not a named container's.
+		if len(env.Options.Containers)+len(env.Options.ContainerIDs) == 0 {
+			set.addPattern(pattern)
+		}
 	}
 	general := len(set.logs)
-	for _, t := range env.Case.Targets.Where(func(t incident.Target) bool { return t.Agent != "" }) {
-		if paths := set.addOwn(t); len(paths) == 0 && general == 0 {
+	for _, t := range env.Case.Targets.Where(func(t incident.Target) bool { return (t.Agent != "" || t.Whole) && !t.Remote }) {
+		// With --container, the next step reads its output through Docker.
+		if paths := set.addOwn(t); len(paths) == 0 && general == 0 && env.Options.Source() == config.OnHost {
 			env.Gap("the log of "+t.Label(), noLog(t))
 		} else if !slices.Equal(paths, t.Logs) {
 			t.Logs = paths

@@ -27,39 +27,51 @@ var Processes = steps.Definition{
 	New:      func() any { return &processes{} },
 }
 
-type processes struct{}
+type processes struct {
+	Contained bool `yaml:"contained" help:"Say that firebreak runs in the suspect's container, whose PID 1 is then no host's init."`
+}
 
-func (*processes) Observe(ctx context.Context, env *steps.Env) (string, error) {
+func (s *processes) Observe(ctx context.Context, env *steps.Env) (string, error) {
 	expected, unresolved := look.Resolve(ctx, env, slices.Concat(env.Options.ExpectedPeers, env.Options.AllowEgress))
 	if len(unresolved) > 0 {
-		// A baseline with holes would confirm the healthy.
-		env.Options.ExpectedPeers = nil
 		env.Gap("the expected peers", fmt.Errorf("%s could not be resolved", incident.Some(unresolved, 3)))
 	}
-	j, err := look.With(ctx, env, expected)
+	// A baseline with holes would confirm the healthy.
+	baseline := len(env.Options.ExpectedPeers) > 0 && len(unresolved) == 0
+	j, err := look.With(ctx, env, detect.Site{Expected: expected, Baseline: baseline, Contained: s.Contained})
 	if err != nil {
 		return "", err
 	}
 	named := namedProcesses(env, j)
 	workloads, loose := j.Survey(named, env.Options.AssumeCompromised)
+	wholes, unseen := wholeContainers(env, j, workloads)
+	everything := len(env.Options.PIDs)+len(env.Options.ContainerIDs)+len(env.Options.Containers) == 0
 	var targets []incident.Target
 	var found []exposure
 	var findings []incident.Finding
-	for _, w := range workloads {
-		t := targetOf(env, j, w)
+	for _, w := range slices.Concat(workloads, wholes) {
+		t := targetOf(ctx, env, j, w)
 		// Secrets are learnt from every workload, in scope or not, as all command lines are stored.
 		exposed := findSecrets(ctx, env, j, t, w)
-		if len(env.Options.PIDs) == 0 || slices.ContainsFunc(named, func(p *incident.Process) bool { return j.Concerns(t, p) }) {
+		if everything || t.Whole || slices.ContainsFunc(named, func(p *incident.Process) bool { return j.Concerns(t, p) }) {
+			exposed.suspect = exposed.suspect || env.Options.AssumeCompromised
 			targets, found, findings = append(targets, t), append(found, exposed), append(findings, w.Findings...)
 		}
 	}
-	if len(env.Options.PIDs) == 0 {
+	if everything {
 		findings = append(findings, loose...)
+		for _, p := range slices.DeleteFunc(slices.Clone(j.Processes), func(p *incident.Process) bool { return !detect.Sandboxed(p) }) {
+			env.Gap(fmt.Sprintf("the gVisor sandbox with pid %d", p.PID), errors.New("the host's kernel does not show its processes"))
+		}
 	}
 
 	// Only now, with every secret known, is any collected text written.
 	for _, t := range targets {
 		env.Report(t)
+		assumeWhole(env, t)
+	}
+	for _, id := range unseen {
+		reportUnseen(env, id)
 	}
 	for _, f := range findings {
 		env.Report(f)
@@ -91,11 +103,14 @@ func namedProcesses(env *steps.Env, j *detect.Judge) (named []*incident.Process)
 }
 
 // targetOf keeps what an earlier visit knew of the same workload.
-func targetOf(env *steps.Env, j *detect.Judge, w *detect.Workload) incident.Target {
+func targetOf(ctx context.Context, env *steps.Env, j *detect.Judge, w *detect.Workload) incident.Target {
 	t := j.Target(w)
 	t.Host = env.Host.Identity().Name
 	earlier, _ := env.Case.Targets.Get(t.ID)
-	t.Logs = earlier.Logs
+	if t.Logs = earlier.Logs; t.Whole && earlier.Name != "" {
+		t.Name = earlier.Name
+	}
+	namePod(ctx, env, &t)
 	for _, pin := range earlier.Members {
 		if j.Pinned(pin) != nil && !slices.Contains(t.Members, pin) {
 			t.Members = append(t.Members, pin)

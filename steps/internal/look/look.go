@@ -15,16 +15,17 @@ import (
 )
 
 // Now returns a judge of the host as it is. It knows no expected peers.
-func Now(ctx context.Context, env *steps.Env) (*detect.Judge, error) { return With(ctx, env, nil) }
+func Now(ctx context.Context, env *steps.Env) (*detect.Judge, error) {
+	return With(ctx, env, detect.Site{})
+}
 
-// With is Now with the peers that agents are expected to have.
-func With(ctx context.Context, env *steps.Env, expected []config.Peer) (*detect.Judge, error) {
+// With is Now with more of the site: the config's selectors are added to it.
+func With(ctx context.Context, env *steps.Env, site detect.Site) (*detect.Judge, error) {
 	snapshot, err := env.Host.Snapshot(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the processes: %w", err)
 	}
-	site := detect.Site{Agents: env.Options.Agents, Protect: env.Options.Protect,
-		Expected: expected, Baseline: len(env.Options.ExpectedPeers) > 0}
+	site.Agents, site.Protect = env.Options.Agents, env.Options.Protect
 	return detect.NewJudge(snapshot, source{ctx, env}, site), nil
 }
 
