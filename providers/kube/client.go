@@ -25,6 +25,7 @@ import (
 
 const (
 	callLimit = 15 * time.Second
+	logLimit  = time.Minute
 	// loginLimit leaves a person time to answer a credential plugin's prompt.
 	loginLimit = 3 * time.Minute
 	// pause is how long calls fail at once after the server has not answered, so

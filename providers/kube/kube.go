@@ -19,6 +19,8 @@ var (
 	ErrUnreachable  = errors.New("the cluster does not answer")
 	// ErrReplaced says that the name now belongs to a pod with another UID.
 	ErrReplaced = errors.New("the pod has been replaced by another of the same name")
+	// ErrNoLog says that a container has not run, or has not run before.
+	ErrNoLog = errors.New("there is no such log")
 )
 
 // A Reader looks at a cluster.

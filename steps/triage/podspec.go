@@ -1,0 +1,105 @@
+package triage
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"firebreak/internal/incident"
+	"firebreak/internal/secrets"
+	"firebreak/providers/kube"
+	"firebreak/steps"
+	"firebreak/steps/internal/look"
+)
+
+// podSpecSecrets has the redactor learn the secrets that are written in a pod's
+// spec and its owners', and returns those that the pod itself was given.
+func podSpecSecrets(env *steps.Env, p *podFound) exposure {
+	e := exposure{target: p.target}
+	for i, d := range p.chain {
+		for _, l := range d.Launches {
+			source := fmt.Sprintf("the spec of %s/%s", d.Kind, d.Name)
+			found := slices.Concat(secrets.FromEnviron(l.Environ, source), secrets.FromArgs(l.Args, source))
+			for _, f := range found {
+				env.Learn(f.Value, f.More...)
+			}
+			if i == 0 && !l.Former {
+				e.found = append(e.found, found...)
+			}
+		}
+	}
+	return e
+}
+
+// podSuspect reports whether anything has been found against a target so far.
+func podSuspect(env *steps.Env, t incident.Target) bool { return env.Case.Level(t.ID) != incident.Info }
+
+// podReportSecrets lists the values in the spec, and by name alone the Secrets that it refers to.
+func podReportSecrets(env *steps.Env, p *podFound) error {
+	if len(p.chain) == 0 {
+		return nil
+	}
+	t, d := p.target, p.chain[0]
+	for _, name := range d.Secrets {
+		name = t.Pod.Namespace + "/" + name
+		// Its value is never read, so its name has to identify it.
+		fingerprint := fmt.Sprintf("%.6x", sha256.Sum256([]byte("Secret "+name)))
+		c, seen := env.Case.Credentials.Get(fingerprint)
+		if !seen {
+			c = incident.Credential{Fingerprint: fingerprint, Name: "Secret " + name, Kind: string(secrets.Generic), State: incident.Exposed,
+				Sources: []string{fmt.Sprintf("the spec of %s/%s", d.Kind, d.Name)}, Detail: "a Kubernetes Secret, which was not read: replace every key in it"}
+		}
+		if !slices.Contains(c.Targets, t.ID) {
+			c.Targets = append(slices.Clip(c.Targets), t.ID)
+			env.Report(c)
+		}
+	}
+	p.exposed.suspect = podSuspect(env, t)
+	return p.exposed.report(env)
+}
+
+// podStore keeps the pod, its owners and their events. Siblings share owners, which stored remembers.
+func podStore(ctx context.Context, env *steps.Env, p *podFound, stored map[string]bool) (failures error) {
+	namespace := p.target.Pod.Namespace
+	var about []kube.Owner
+	if podNeverSeen(p.target) {
+		about = append(about, kube.Owner{Kind: "Pod", Name: p.target.Pod.Name}) // Events outlive their pod.
+	}
+	for _, d := range p.chain {
+		if stored[d.UID] {
+			continue
+		}
+		stored[d.UID], about = true, append(about, d.Owner)
+		_, err := env.Artifact(podFileName(d.Owner, ".json"), fmt.Sprintf("%s %s/%s", d.Kind, namespace, d.Name), func(w io.Writer) error {
+			var indented bytes.Buffer
+			err := json.Indent(&indented, d.JSON, "", "  ")
+			_, written := indented.WriteTo(w)
+			return errors.Join(err, written)
+		})
+		failures = errors.Join(failures, err)
+	}
+	var events []json.RawMessage
+	for _, o := range about {
+		more, err := env.Kube.Events(ctx, namespace, o)
+		if events = append(events, more...); err != nil {
+			env.Gap("the events of "+p.target.Label(), err)
+			break
+		}
+	}
+	if len(events) == 0 {
+		return failures
+	}
+	_, err := env.Artifact(podFileName(about[0], "-events.jsonl"), "the events of "+p.target.Label()+" and its owners",
+		func(w io.Writer) error { return look.WriteLines(w, events) })
+	return errors.Join(failures, err)
+}
+
+func podFileName(o kube.Owner, suffix string) string {
+	return strings.ToLower(o.Kind) + "-" + o.Name + suffix
+}
