@@ -71,6 +71,9 @@ func (Kernel) Canary(ctx context.Context, b Block) incident.Proof {
 
 // sendAs runs on a spare thread inside the block's namespace.
 func (b Block) sendAs(ctx context.Context) ([]fate, error) {
+	if b.onLink() {
+		return b.Who.Link.sendFrame()
+	}
 	if b.Who.Cgroup != "" {
 		return sendFromCgroup(ctx, b.Who.Cgroup)
 	}

@@ -30,6 +30,17 @@ type Identity struct {
 	All    bool   `json:"all,omitempty"`
 	Cgroup string `json:"cgroup,omitempty"`
 	UID    int    `json:"uid,omitempty"`
+	// Link is all that comes in from another namespace by one interface.
+	Link Link `json:"link,omitzero"`
+}
+
+// A Link is this host's end of a veth pair, where the far namespace cannot lift a block.
+type Link struct {
+	Name  string `json:"name"`
+	Index int    `json:"index"`
+	// From is the far namespace, and Peer the index of the end that is in it.
+	From uint64 `json:"from"`
+	Peer int    `json:"peer"`
 }
 
 // Spare is what a host needs in order to stay reachable, beside loopback,
@@ -51,6 +62,9 @@ type Reader interface {
 	Canary(ctx context.Context, b Block) incident.Proof
 	// CanMatch reports whether rules can tell this sender from others here.
 	CanMatch(who Identity) bool
+	// Links returns the ways out of another namespace that end on this host, and
+	// an error too if it has any other.
+	Links(ctx context.Context, netns uint64) ([]Link, error)
 }
 
 // A Writer makes and lifts blocks, each in one atomic transaction.

@@ -99,17 +99,31 @@ func (Kernel) Lift(_ context.Context, b Block) error {
 }
 
 func (b Block) table() *nftables.Table {
+	if b.onLink() {
+		return &nftables.Table{Family: nftables.TableFamilyNetdev, Name: b.Table}
+	}
 	return &nftables.Table{Family: nftables.TableFamilyINet, Name: b.Table}
+}
+
+func (b Block) onLink() bool { return b.Who.Link != Link{} }
+
+// title is the table as nft calls it.
+func (b Block) title() string {
+	return "table " + map[bool]string{false: "inet ", true: "netdev "}[b.onLink()] + b.Table
 }
 
 // part names one of the block's chains or sets.
 func (b Block) part(name string) string { return b.Name + "_" + name }
 
-func (b Block) owns(name string) bool { return strings.HasPrefix(name, b.part("")) }
+// owns must not take in a block whose name only starts with this one's.
+func (b Block) owns(name string) bool {
+	part, ok := strings.CutPrefix(name, b.part(""))
+	return ok && !strings.Contains(part, "_")
+}
 
 // chains returns the block's chains, and how many others its table has.
 func (b Block) chains(conn *nftables.Conn) (own []*nftables.Chain, others int, err error) {
-	all, err := conn.ListChainsOfTableFamily(nftables.TableFamilyINet)
+	all, err := conn.ListChainsOfTableFamily(b.table().Family)
 	for _, c := range all {
 		if c.Table.Name == b.Table && b.owns(c.Name) {
 			own = append(own, c)

@@ -36,6 +36,9 @@ func (Kernel) Canary(context.Context, Block) incident.Proof {
 // CanMatch implements Reader.
 func (Kernel) CanMatch(Identity) bool { return false }
 
+// Links implements Reader.
+func (Kernel) Links(context.Context, uint64) ([]Link, error) { return nil, errNeedsLinux }
+
 // Apply implements Writer.
 func (Kernel) Apply(context.Context, Block, time.Duration) error { return errNeedsLinux }
 

@@ -125,7 +125,7 @@ func lifeSupport() []match {
 
 func sender(who Identity) (match, error) {
 	switch {
-	case who.All:
+	case who.All, who.Link != Link{}:
 		return nil, nil
 	case who == Identity{}:
 		return nil, errors.New("the block names no sender")

@@ -25,6 +25,9 @@ func (e absentError) Error() string { return string(e) }
 func (Kernel) Standing(_ context.Context, b Block) incident.Standing {
 	var seen counters
 	err := b.inside(func(conn *nftables.Conn) (err error) {
+		if b.onLink() && !b.Who.Link.present() {
+			return netns.ErrGone
+		}
 		seen, err = b.inspect(conn)
 		return err
 	})
@@ -37,7 +40,7 @@ func (Kernel) Standing(_ context.Context, b Block) incident.Standing {
 	case err != nil:
 		return incident.Stands(incident.Unseen, "%s", incident.Explain(explain("read the firewall", err)))
 	}
-	return incident.Stands(incident.InForce, "table inet %s has dropped %s", b.Table, incident.Count(int(seen.dropped), "packet"))
+	return incident.Stands(incident.InForce, "%s has dropped %s", b.title(), incident.Count(int(seen.dropped), "packet"))
 }
 
 // inspect reads the block back, and returns an absentError if a rule that drops is missing.
@@ -47,7 +50,7 @@ func (b Block) inspect(conn *nftables.Conn) (seen counters, err error) {
 		return seen, err
 	}
 	if len(chains) == 0 {
-		return seen, absentError(fmt.Sprintf("table inet %s does not hold the block", b.Table))
+		return seen, absentError(b.title() + " does not hold the block")
 	}
 	ends := map[string][]expr.VerdictKind{}
 	for _, c := range chains {
@@ -76,7 +79,7 @@ func (b Block) inspect(conn *nftables.Conn) (seen counters, err error) {
 		{b.Who.All, forwardChain, expr.VerdictGoto},
 	} {
 		if want.when && !slices.Contains(ends[b.part(want.chain)], want.verdict) {
-			return seen, absentError(fmt.Sprintf("chain %s of table inet %s has lost a rule", b.part(want.chain), b.Table))
+			return seen, absentError(fmt.Sprintf("chain %s of %s has lost a rule", b.part(want.chain), b.title()))
 		}
 	}
 	if set, err := conn.GetSetByName(b.table(), b.part(trialSet)); err == nil {

@@ -33,7 +33,12 @@ func (b Block) build(conn *nftables.Conn, trial time.Duration) error {
 	conn.AddTable(b.table())
 	r := &builder{Block: b, conn: conn}
 	deny := conn.AddChain(&nftables.Chain{Table: b.table(), Name: b.part(denyChain)})
-	output := r.hook(outputChain, nftables.ChainHookOutput)
+	var output *nftables.Chain
+	if b.onLink() {
+		output = r.linkHook()
+	} else {
+		output = r.hook(outputChain, nftables.ChainHookOutput)
+	}
 	goDeny := &expr.Verdict{Kind: expr.VerdictGoto, Chain: deny.Name}
 
 	// Known connections go by address: once its process is dead, a socket has no identity.
@@ -60,6 +65,9 @@ func (b Block) build(conn *nftables.Conn, trial time.Duration) error {
 	}
 	if b.Spare != nil || slices.ContainsFunc(b.Allow, func(p config.Peer) bool { return p.Net.Addr().Is6() }) {
 		r.accept(deny, neighbourDiscovery())
+	}
+	if b.onLink() && len(b.Allow) > 0 {
+		r.accept(deny, meta(expr.MetaKeyPROTOCOL, etherType(unix.ETH_P_ARP)...))
 	}
 	r.add(deny, port(unix.IPPROTO_UDP, destinationPort, canaryPort), &expr.Counter{})
 	r.add(deny, nil, &expr.Counter{}, &expr.Verdict{Kind: expr.VerdictDrop})
@@ -90,6 +98,9 @@ func (r *builder) hook(name string, at *nftables.ChainHook) *nftables.Chain {
 }
 
 func (r *builder) add(c *nftables.Chain, m match, then ...expr.Any) {
+	if r.onLink() {
+		m = onLink(m)
+	}
 	r.conn.AddRule(&nftables.Rule{Table: c.Table, Chain: c, Exprs: slices.Concat(m, then)})
 }
 

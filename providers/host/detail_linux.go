@@ -47,6 +47,9 @@ func (l *Local) Detail(ctx context.Context, pin incident.Pin) (Detail, error) {
 		if d.OwnRoot = ours.Dev != theirs.Dev || ours.Ino != theirs.Ino; !d.OwnRoot {
 			d.Home = readUsers("/etc/passwd")[int(owner.Uid)].home
 		}
+		status, _ := dir.read("status")
+		bounds, _ := strconv.ParseUint(field(status, "CapBnd"), 16, 64)
+		d.NetAdmin, d.SysAdmin = bounds&(1<<unix.CAP_NET_ADMIN) != 0, bounds&(1<<unix.CAP_SYS_ADMIN) != 0
 		d.Files, err = openFiles(dir)
 		return d, err
 	})

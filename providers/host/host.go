@@ -74,6 +74,8 @@ type Detail struct {
 	// OwnRoot says that its root folder is not ours.
 	OwnRoot bool
 	Files   []OpenFile
+	// NetAdmin and SysAdmin say that it has those capabilities, or could gain them.
+	NetAdmin, SysAdmin bool
 }
 
 // An OpenFile is one of a process's descriptors.

@@ -29,6 +29,12 @@ var Egress = steps.Definition{
 
 type egress struct{}
 
+// doubted is a change's data: a block, and why no canary can prove it, if that is so.
+type doubted struct {
+	firewall.Block
+	Doubt string `json:"doubt,omitempty"`
+}
+
 // blocking is one plan's view of the host.
 type blocking struct {
 	*detect.Judge
@@ -56,7 +62,7 @@ func (*egress) Plan(ctx context.Context, env *steps.Env) (steps.Plan, error) {
 	plan := steps.Plan{Nothing: nothing(j, all)}
 	var unbounded []string
 	for _, f := range all {
-		changes, why := b.workloadBlocks(f)
+		changes, why := b.workloadBlocks(ctx, f)
 		if plan.Changes = append(plan.Changes, changes...); why != "" {
 			unbounded = append(unbounded, fmt.Sprintf("no narrower block holds %s: %s", f.Label(), why))
 		}
@@ -83,7 +89,7 @@ func (b *blocking) block(key string, netns uint64, who firewall.Identity, flows 
 
 // workloadBlocks plans a block in each network namespace that a target reaches,
 // and says why if one of them has no boundary that holds only targets.
-func (b *blocking) workloadBlocks(f family) (changes []incident.Change, why string) {
+func (b *blocking) workloadBlocks(ctx context.Context, f family) (changes []incident.Change, why string) {
 	spaces := map[uint64]bool{}
 	for _, p := range f.members {
 		spaces[p.NetNS] = true
@@ -97,12 +103,13 @@ func (b *blocking) workloadBlocks(f family) (changes []incident.Change, why stri
 			why = reason
 			continue
 		}
-		changes = append(changes, b.workloadBlock(f, netns, who, name))
+		outer, doubt := b.guard(ctx, f, netns, who)
+		changes = append(append(changes, b.workloadBlock(f, netns, who, name, doubt)), outer...)
 	}
 	return changes, why
 }
 
-func (b *blocking) workloadBlock(f family, netns uint64, who firewall.Identity, name string) incident.Change {
+func (b *blocking) workloadBlock(f family, netns uint64, who firewall.Identity, name, doubt string) incident.Change {
 	key := f.ID
 	if netns != f.NetNS {
 		key = fmt.Sprintf("%s-net%d", f.ID, netns)
@@ -114,7 +121,10 @@ func (b *blocking) workloadBlock(f family, netns uint64, who firewall.Identity, 
 	if who.UID != 0 {
 		c.Touches = []string{fmt.Sprint("user:", who.UID), "user:" + f.User}
 	}
-	return c.With(b.block(key, netns, who, flows))
+	if doubt != "" {
+		c.Caveats = append(c.Caveats, doubt)
+	}
+	return c.With(doubted{b.block(key, netns, who, flows), doubt})
 }
 
 // blockOfTheDead keeps a dead target's own user cut off, since it may have left a way back in.
@@ -127,41 +137,7 @@ func (b *blocking) blockOfTheDead(f family) []incident.Change {
 	if earlier.Undone || !f.OwnUID || inUse || len(f.spared) > 0 || f.NetNS != b.Process(b.Self).NetNS {
 		return nil
 	}
-	return []incident.Change{b.workloadBlock(f, f.NetNS, firewall.Identity{UID: f.UID}, "its user "+look.UserOf(f.User, f.UID))}
-}
-
-// boundary returns the narrowest identity in a namespace that only targets have.
-func (b *blocking) boundary(f family, netns uint64) (who firewall.Identity, name, whyNot string) {
-	if netns == 0 {
-		return who, "", "its network namespace cannot be seen without root"
-	}
-	insiders := everyone(b.all)
-	// A process whose namespace cannot be read may be in this one.
-	here := func(p *incident.Process) bool { return p.NetNS == netns || p.NetNS == 0 }
-	if len(b.Bystanders(insiders, func(p *incident.Process) bool { return here(p) && !b.Genuine(p, "pause") })) == 0 {
-		return firewall.Identity{All: true}, "its network namespace", ""
-	}
-	members := slices.DeleteFunc(slices.Clone(f.members), func(p *incident.Process) bool { return p.NetNS != netns })
-	every := func(is func(*incident.Process) bool) bool {
-		return !slices.ContainsFunc(members, func(p *incident.Process) bool { return !is(p) })
-	}
-	cgroup, own := ownCgroup(b.Judge, f, insiders, false)
-	if who = (firewall.Identity{Cgroup: cgroup.Path}); own && b.env.Firewall.CanMatch(who) &&
-		every(func(p *incident.Process) bool { return cgroup.Holds(cgroupOf(p, false)) }) {
-		return who, "its cgroup " + cgroup.Path, ""
-	}
-	first := members[0]
-	user := look.UserOf(first.User, first.UID)
-	const shared = "it has no network namespace or cgroup of its own, and "
-	switch others := b.Bystanders(insiders, func(p *incident.Process) bool { return here(p) && p.UID == first.UID }); {
-	case first.UID == 0:
-		return who, "", shared + "runs as root"
-	case !every(func(p *incident.Process) bool { return p.UID == first.UID }):
-		return who, "", shared + "runs as several users"
-	case len(others) > 0:
-		return who, "", shared + "shares " + user + " with " + labels(others)
-	}
-	return firewall.Identity{UID: first.UID}, "its user " + user, ""
+	return []incident.Change{b.workloadBlock(f, f.NetNS, firewall.Identity{UID: f.UID}, "its user "+look.UserOf(f.User, f.UID), "")}
 }
 
 // flows returns the targets' connections in a namespace. The allow list spares
@@ -178,7 +154,7 @@ func (b *blocking) flows(netns uint64, all ...family) (flows []incident.Flow) {
 	return flows
 }
 
-func blockOf(c incident.Change) (b firewall.Block, err error) {
+func blockOf(c incident.Change) (b doubted, err error) {
 	err = c.Into(&b)
 	return b, err
 }
@@ -188,7 +164,7 @@ func (*egress) Apply(ctx context.Context, env *steps.Env, w *steps.Writers, c in
 	if err != nil {
 		return err
 	}
-	return w.Firewall.Apply(ctx, b, env.Trial)
+	return w.Firewall.Apply(ctx, b.Block, env.Trial)
 }
 
 // Confirm makes the block again, this time with no trial.
@@ -201,7 +177,11 @@ func (*egress) Prove(ctx context.Context, env *steps.Env, c incident.Change) inc
 	if err != nil {
 		return incident.Unproved("%v", err)
 	}
-	return env.Firewall.Canary(ctx, b)
+	proof := env.Firewall.Canary(ctx, b.Block)
+	if proof.Proved && b.Doubt != "" {
+		return incident.Unproved("the block holds for now, but %s", b.Doubt)
+	}
+	return proof
 }
 
 func (*egress) Undo(ctx context.Context, _ *steps.Env, w *steps.Writers, c incident.Change) error {
@@ -209,7 +189,7 @@ func (*egress) Undo(ctx context.Context, _ *steps.Env, w *steps.Writers, c incid
 	if err != nil {
 		return err
 	}
-	return w.Firewall.Lift(ctx, b)
+	return w.Firewall.Lift(ctx, b.Block)
 }
 
 func (*egress) Standing(ctx context.Context, env *steps.Env, c incident.Change) incident.Standing {
@@ -217,5 +197,5 @@ func (*egress) Standing(ctx context.Context, env *steps.Env, c incident.Change) 
 	if err != nil {
 		return incident.Stands(incident.Unseen, "%v", err)
 	}
-	return env.Firewall.Standing(ctx, b)
+	return env.Firewall.Standing(ctx, b.Block)
 }

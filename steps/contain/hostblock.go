@@ -31,11 +31,11 @@ func (b *blocking) hostBlock() incident.Change {
 		sockets := slices.DeleteFunc(b.SocketsOf(p), func(k *incident.Socket) bool {
 			return k.Local.Addr().IsLoopback() || k.Proto == "raw" || slices.ContainsFunc(k.Owners, func(pid int) bool { return inside[pid] })
 		})
-		_, protected := b.env.Options.Protect.Match(detect.Names(p)...)
+		_, protected := b.env.Options.Protect.Match(b.Names(p)...)
 		switch {
 		case inside[p.PID] || p.PID == b.Self:
 		case p.NetNS != netns && protected:
-			c.Touches = append(c.Touches, detect.Names(p)...) // What it forwards cannot be told from the rest.
+			c.Touches = append(c.Touches, b.Names(p)...) // What it forwards cannot be told from the rest.
 		case p.NetNS != netns:
 			elsewhere[p.NetNS] = true
 		case b.isWayIn(p) || protected:
@@ -75,7 +75,7 @@ func (b *blocking) hostBlock() incident.Change {
 }
 
 func (b *blocking) isWayIn(p *incident.Process) bool {
-	_, named := b.env.Options.Access.Match(detect.Names(p)...)
+	_, named := b.env.Options.Access.Match(b.Names(p)...)
 	return named || b.Genuine(p, waysIn...)
 }
 
