@@ -68,7 +68,10 @@ func (c *cli) presentApp(ctx context.Context, session *app.Session, work job) {
 		}
 	}()
 	err := tui.Run(ctx, shown, func(ctx context.Context, responder incident.Responder) {
-		defer session.Feed.Close()
+		defer func() {
+			session.Feed.Close()
+			<-relayed
+		}()
 		*c.summary = work(ctx, inOrder{responder, session.Feed})
 		session.Feed.Publish(incident.Event{Body: *c.summary})
 	})

@@ -103,6 +103,9 @@ func TestTheResponderIsWalkedThroughAnIncident(t *testing.T) {
 	p.on("Approve kill? It cannot be undone", "\x1b")
 	p.on("Answer rotate-openai-api-key,", "done in the console\r")
 	p.on("Finished", "q")
+	if r := p.end(); strings.Contains(r.stdout, "no summary") {
+		t.Error("the app never got the summary")
+	}
 	p.end().want(4).says("in force", "firebreak undo /srv/case", "digest")
 	if stolen.silent(); state(agent.pid) != "T" {
 		t.Fatalf("after a declined kill the agent is %q", state(agent.pid))

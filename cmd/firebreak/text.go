@@ -73,7 +73,7 @@ func (o *output) step(s incident.Step) {
 	switch _, checked := o.state.Checks.Get(s.ID); {
 	case s.Reason == incident.Condition:
 		o.printf("  %-10s %s: not called for", s.Status, s.ID)
-	case !checked || o.state.Sealed:
+	case !checked || s.Status != incident.StepDone:
 		o.printf("  %-10s %s: %s", s.Status, s.ID, s.Detail)
 	}
 }

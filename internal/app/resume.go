@@ -126,6 +126,9 @@ func (l *Loaded) Status(ctx context.Context) (*Session, incident.Summary, error)
 	}
 	for _, step := range state.Steps.All() {
 		show(step)
+		if check, ok := state.Checks.Get(step.ID); ok {
+			show(check)
+		}
 	}
 	for _, task := range state.OpenTasks() {
 		show(task)

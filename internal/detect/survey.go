@@ -217,8 +217,10 @@ func (s *survey) judge(p *incident.Process, what kind, l lineage) (rule string, 
 		return "deleted-executable", incident.Suspicious, fmt.Sprintf("%s runs from a deleted file below %s", p.Label(), l.below), ""
 	case (what == shell || what == relay) && l.orphan != nil && !l.orphan.TTY && !isService(l.orphan) && s.likely(l.orphan).tool():
 		title = fmt.Sprintf("the %s %s has lost its parent", what, p.Label())
-		if held := s.SocketsOf(p); slices.ContainsFunc(held, isRemote) {
-			return "orphan-with-connection", incident.Suspicious, title, "it holds the connection " + held[slices.IndexFunc(held, isRemote)].Flow.String()
+		for _, k := range s.SocketsOf(p) {
+			if isRemote(k) && !k.Inbound && !s.expected(k.Remote) {
+				return "orphan-with-connection", incident.Suspicious, title, "it holds the connection " + k.Flow.String()
+			}
 		}
 		if what != named(p) {
 			return "disguised-orphan", incident.Suspicious, title, ""

@@ -146,7 +146,7 @@ func (r *Runner) run(ctx context.Context, s *playbooks.Step) (incident.Step, err
 		if check.ID = s.ID; ctx.Err() == nil {
 			r.report(check)
 		}
-		return incident.Step{Status: incident.StepDone, Detail: string(check.Status)}, nil
+		return incident.Step{Status: incident.StepDone}, nil
 	case steps.Observer:
 		detail, err := step.Observe(ctx, env)
 		return incident.Step{Status: incident.StepDone, Detail: detail}, err

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"os"
+	"regexp"
+	"testing"
+
+	"firebreak/internal/crewtest"
+	"firebreak/internal/testbox"
+)
+
+func TestWhatFormatOneStoredStillOpens(t *testing.T) {
+	if !testbox.Enter(t) {
+		return
+	}
+	const frozen, digest = "../../testdata/v1", "c685f251d2a89ec8a2c90f10599eadff9c973d3548f35468cc4d124e60739560"
+	must(t, os.CopyFS("/tmp/v1", os.DirFS(frozen)))
+	firebreak(t, "case", "verify", "/tmp/v1/case", "--digest", digest).want(0, "verdict", "compromised", "contained", "proved", "waiting", `["page"]`)
+	if held := firebreak(t, "status", "/tmp/v1/case").want(0).summary.list("in_force"); len(held) != 2 {
+		t.Errorf("in force: %v", held)
+	}
+	r := firebreak(t, "resume", "/tmp/v1/case", "--answer", "page=no", "--ticket", "a-made-up-value").want(0, "page", "done", "mark", "skipped")
+	if ticket := r.events[0].text("ticket"); ticket != "[redacted:89ea00511ca8]" {
+		t.Errorf("the case's key and secrets were not read back: %s", ticket)
+	}
+	firebreak(t, "case", "verify", "/tmp/v1/case").want(0)
+
+	r = firebreak(t, "run", "/tmp/v1/playbook.yaml", "--config", "/tmp/v1/config.yaml").want(5, "logs", "done", "freeze", "skipped")
+	if r.events[0].text("ticket") != "INC-1" {
+		r.fail("the config was not read")
+	}
+}
+
+func TestTheManualsExamplesAreValid(t *testing.T) {
+	if !testbox.Enter(t) {
+		return
+	}
+	for page, args := range map[string][]string{"playbooks.md": {"playbook", "lint"}, "runbooks.md": {"check", "--project", "/tmp", "--config"}} {
+		text, err := os.ReadFile("../../docs/" + page)
+		must(t, err)
+		crewtest.Write(t, "/tmp/example.yaml", regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(string(text))[1])
+		if r := firebreak(t, append(args, "/tmp/example.yaml")...); r.exit == 2 {
+			r.fail("the example in %s is refused", page)
+		}
+	}
+}
