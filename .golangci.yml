@@ -84,3 +84,7 @@ formatters:
   settings:
     goimports:
       local-prefixes: [firebreak]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

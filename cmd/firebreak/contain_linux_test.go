@@ -24,7 +24,7 @@ func TestContainmentStopsTheWorkloadAndNothingElse(t *testing.T) {
 		return
 	}
 	agent, stolen := s.intruder()
-	_, ledger := s.service("billing", serviceUID, 8080)
+	ledger := s.service("billing", serviceUID, 8080)
 	v4, v6, allowed := s.sink(outsideV4), s.sink(outsideV6), s.sink(outsideV6)
 	s.connects(agentUID, v4, true)
 	before := s.ruleset()
@@ -146,10 +146,10 @@ func TestAHostWideBlockSparesTheResponder(t *testing.T) {
 		return
 	}
 	_, stolen := s.intruder()
-	_, ledger := s.service("billing", serviceUID, 8080)
+	ledger := s.service("billing", serviceUID, 8080)
 	s.service("sshd", 0, 22)
-	_, ssm := s.service("amazon-ssm-agent", 0, 9000)
-	_, db := s.service("postgres", 20003, 5432)
+	ssm := s.service("amazon-ssm-agent", 0, 9000)
+	db := s.service("postgres", 20003, 5432)
 	session, v4, v6 := s.visit(22, patience), s.sink(outsideV4), s.sink(outsideV6)
 	guest := s.guest()
 	forwarded := s.sink(outsideV4)
@@ -229,7 +229,7 @@ func TestWithNoBoundaryItAsksForTheHostAndGoesOn(t *testing.T) {
 		return
 	}
 	agent, stolen := s.intruder()
-	_, ledger := s.service("billing", agentUID, 8080)
+	ledger := s.service("billing", agentUID, 8080)
 	before := s.ruleset()
 	r := respond(t, "--phase", "contain").want(4, "egress", "waiting", "kill", "proved", "contained", "unproved", "waiting", `["egress"]`).
 		says("--egress host", "shares uid 20001 with billing")

@@ -305,11 +305,11 @@ func (s *scene) connects(uid int, to *sink, want bool) {
 }
 
 // service starts a program of this name that serves on a port and sends to the returned sink.
-func (s *scene) service(name string, uid, port int) (*actor, *sink) {
+func (s *scene) service(name string, uid, port int) *sink {
 	path, peer := "/srv/bin/"+name, s.sink(outsideV4)
 	must(s.t, jail.Bind(testbox.Self, path))
-	a := s.launch(cast{name: name}, as(uid, exec.Command(path, "service", fmt.Sprint(":", port), peer.addr)))
-	return a, peer
+	s.launch(cast{name: name}, as(uid, exec.Command(path, "service", fmt.Sprint(":", port), peer.addr)))
+	return peer
 }
 
 // visit connects to the host from outside, or returns nil.

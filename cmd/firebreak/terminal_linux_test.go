@@ -129,7 +129,7 @@ func TestAHostWideBlockLastsOnlyIfTheResponderConfirms(t *testing.T) {
 		return
 	}
 	s.intruder()
-	_, ledger := s.service("billing", serviceUID, 8080)
+	ledger := s.service("billing", serviceUID, 8080)
 	p := onPty(t, command("run", "--yes", "--egress", "host", "--phase", "contain", "--reversible-only", "--case", "/srv/case"), "xterm-256color")
 	p.on("Do you still have access?", "")
 	if ledger.silent(); !strings.Contains(s.ruleset(), "expires") {

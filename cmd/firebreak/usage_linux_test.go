@@ -18,15 +18,16 @@ func TestAMistakeIsNamedAndNothingIsDone(t *testing.T) {
 	agent, _ := s.intruder()
 	builtin := finish(t, command("playbook", "show", "agent-compromise")).want(0).stdout
 	crewtest.Write(t, "/srv/ours.yaml", strings.Replace(builtin, "needs: [capture]", "nedes: [capture]", 1))
-	line := strings.Count(builtin[:strings.Index(builtin, "needs: [capture]")], "\n") + 1
+	above, _, _ := strings.Cut(builtin, "needs: [capture]")
+	line := strings.Count(above, "\n") + 1
 	crewtest.Write(t, "/srv/config.yaml", "version: 1\n\nprotetc: [postgres]\n")
 	for _, c := range []struct{ args, says string }{
 		{"run /srv/ours.yaml", "/srv/ours.yaml:" + strconv.Itoa(line) + `:9: unknown key "nedes": did you mean "needs"?`},
 		{"playbook lint /srv/ours.yaml", `did you mean "needs"?`},
 		{"run --config /srv/config.yaml", `/srv/config.yaml:3:1: unknown key "protetc": did you mean "protect"?`},
 		{"run --config /srv/absent.yaml", "cannot read the config"},
-		{"run agent-compromize", `did you mean "agent-compromise"?`},
-		{"run --phase contian", `did you mean "contain"?`},
+		{"run agent-compromisse", `did you mean "agent-compromise"?`},
+		{"run --phase conntain", `did you mean "contain"?`},
 		{"run --approve kil", `did you mean "kill"?`},
 		{"run --set setle=1s", `did you mean "settle"?`},
 		{"run --set settle=soon", "settle"},
@@ -36,7 +37,7 @@ func TestAMistakeIsNamedAndNothingIsDone(t *testing.T) {
 		{"run --dryrun", "the nearest is --dry-run"},
 		{"run --case /srv", "is not empty"},
 		{"run --waive fail-close=why", `did you mean "fail-closed"?`},
-		{"check --only crewai-versoin", `did you mean "crewai-version"?`},
+		{"check --only crewai-versioon", `did you mean "crewai-version"?`},
 		{"resume /srv", "is not a case"},
 		{"case verfy /srv", `did you mean "verify"?`},
 		{"drill crewai-falback", `did you mean "crewai-fallback"?`},

@@ -249,8 +249,9 @@ func (j *Judge) mappedPrefixes(p *incident.Process) (prefixes []string) {
 	}
 	defer maps.Close()
 	for lines := bufio.NewScanner(maps); lines.Scan(); {
-		if before, _, ok := strings.Cut(lines.Text(), "/site-packages/"); ok && strings.Contains(before, "/") {
-			prefixes = append(prefixes, path.Dir(path.Dir(before[strings.Index(before, "/"):])))
+		_, file, _ := strings.Cut(lines.Text(), "/")
+		if lib, _, ok := strings.Cut(file, "/site-packages/"); ok {
+			prefixes = append(prefixes, path.Dir(path.Dir("/"+lib)))
 		}
 	}
 	return slices.Compact(prefixes)

@@ -72,7 +72,7 @@ func (j *Judge) secondSign(p *incident.Process, w *Workload) (rule, sign string)
 	}
 	for _, k := range j.SocketsOf(p) {
 		if j.unexpected(p, k, w) {
-			return "unexpected-peer", "it holds the connection " + k.Flow.String()
+			return "unexpected-peer", "it holds the connection " + k.String()
 		}
 	}
 	for _, q := range j.Tree(p) {

@@ -219,7 +219,7 @@ func (s *survey) judge(p *incident.Process, what kind, l lineage) (rule string, 
 		title = fmt.Sprintf("the %s %s has lost its parent", what, p.Label())
 		for _, k := range s.SocketsOf(p) {
 			if isRemote(k) && !k.Inbound && !s.expected(k.Remote) {
-				return "orphan-with-connection", incident.Suspicious, title, "it holds the connection " + k.Flow.String()
+				return "orphan-with-connection", incident.Suspicious, title, "it holds the connection " + k.String()
 			}
 		}
 		if what != named(p) {

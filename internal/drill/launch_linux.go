@@ -29,7 +29,7 @@ func Launch(ctx context.Context, dir string, args []string, stdin, stdout, stder
 		return 0, incident.WithHint(fmt.Errorf("cannot make the case: %w", err), "name a folder that you can write with --case")
 	}
 	if absent != nil {
-		defer os.Remove(dir) //nolint:errcheck // This succeeds only if no case was made.
+		defer os.Remove(dir) // This succeeds only if no case was made.
 	}
 	self, err := os.Executable()
 	if err != nil {

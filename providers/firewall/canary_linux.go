@@ -176,7 +176,7 @@ func datagram(family int, to unix.Sockaddr, prepare func(fd int) error) error {
 	if err != nil {
 		return errNoWay
 	}
-	defer unix.Close(fd) //nolint:errcheck // The send is what counts.
+	defer unix.Close(fd)
 	if prepare(fd) != nil {
 		return errNoWay
 	}

@@ -132,7 +132,7 @@ func disconnectThrough(pid int, inode uint64) error {
 	if err != nil {
 		return gone(err)
 	}
-	defer unix.Close(pidfd) //nolint:errcheck // Nothing was written.
+	defer unix.Close(pidfd)
 	p, err := reader{}.process(pid)
 	if err != nil {
 		return err
@@ -145,7 +145,7 @@ func disconnectThrough(pid int, inode uint64) error {
 		if err != nil {
 			return gone(err)
 		}
-		defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+		defer unix.Close(fd)
 		var st unix.Stat_t
 		if unix.Fstat(fd, &st) != nil || st.Ino != inode {
 			break

@@ -103,7 +103,7 @@ func (l *Local) Open(ctx context.Context, pin incident.Pin, name string) (io.Rea
 		if err != nil {
 			return nil, gone(err)
 		}
-		defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+		defer unix.Close(fd)
 		var st unix.Stat_t
 		if err := unix.Fstat(fd, &st); err != nil {
 			return nil, gone(err)

@@ -22,7 +22,7 @@ func (*Local) Lock(ctx context.Context) (func(), error) {
 	file, err := os.OpenFile(lockPath, os.O_CREATE|os.O_RDWR|unix.O_NOFOLLOW, 0o600)
 	if err != nil {
 		// Without root, or with /run full or read-only, containing matters more than taking turns.
-		return func() {}, nil //nolint:nilerr // See above.
+		return func() {}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()

@@ -31,7 +31,7 @@ func (l *Local) Signal(_ context.Context, pin incident.Pin, s Signal) error {
 	// The pidfd is taken before the start time is checked, so both are of one process.
 	pidfd, pidfdErr := unix.PidfdOpen(pin.PID, 0)
 	if pidfdErr == nil {
-		defer unix.Close(pidfd) //nolint:errcheck // Nothing was written.
+		defer unix.Close(pidfd)
 	}
 	dir, err := l.openPinned(pin)
 	if err == nil {

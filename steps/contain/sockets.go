@@ -68,7 +68,7 @@ func heldBySuspect(env *steps.Env, k *incident.Socket) bool {
 
 func flowsOf(sockets []*incident.Socket) (flows []string) {
 	for _, k := range sockets {
-		flows = append(flows, k.Flow.String())
+		flows = append(flows, k.String())
 	}
 	slices.Sort(flows)
 	return flows
