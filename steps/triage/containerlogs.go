@@ -2,18 +2,93 @@ package triage
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
 
+	"firebreak/internal/detect/logsearch"
+	"firebreak/internal/incident"
+	"firebreak/internal/secrets"
+	"firebreak/providers/docker"
+	"firebreak/providers/files"
 	"firebreak/steps"
+	"firebreak/steps/internal/dockerlook"
 )
 
-// ContainerLogs is not built. TODO
+// ContainerLogs searches what the named containers have printed.
 var ContainerLogs = steps.Definition{
-	Name: "container-logs", Title: "TODO", Why: "TODO", For: steps.ForContainers,
-	New: func() any { return &containerLogsStep{} },
+	Name:     "container-logs",
+	Title:    "Search the containers' logs",
+	Why:      "A container's output goes to Docker and not to a file of its own. It is judged by the same rules as any other log.",
+	Triage:   true,
+	Local:    true,
+	For:      steps.ForContainers,
+	Requires: []steps.Ability{steps.Docker},
+	New:      func() any { return &containerLogs{KeepMiB: 64} },
 }
 
-type containerLogsStep struct{}
+type containerLogs struct {
+	KeepMiB int64 `yaml:"keep_mib" help:"How much of the end of each log is copied into the case."`
+}
 
-func (*containerLogsStep) Observe(context.Context, *steps.Env) (string, error) {
-	return "TODO: not built", nil
+func (s *containerLogs) Observe(ctx context.Context, env *steps.Env) (string, error) {
+	var failures error
+	var count int
+	var read int64
+	for _, t := range env.Case.Targets.Where(dockerlook.Named) {
+		c, err := dockerlook.Find(ctx, env, t)
+		if err != nil {
+			env.Gap("the log of "+t.Label(), err)
+			continue
+		}
+		if t.Remote {
+			failures = errors.Join(failures, containerSecretFiles(ctx, env, t, c).report(env))
+		}
+		err = dockerlook.KeepLog(ctx, env, c, s.KeepMiB, func(r io.Reader) error {
+			result, err := logsearch.Builtin().Search(ctx, r, logsearch.Options{Clean: env.Redact})
+			judgeLog(env, &logFile{place: files.Place{Path: "docker:" + t.Name}, writers: []string{t.ID}}, result)
+			count, read = count+1, read+result.Bytes
+			return err
+		})
+		failures = errors.Join(failures, err)
+	}
+	return fmt.Sprintf("%s, %s", incident.Count(count, "log"), incident.Count(int(read), "byte")), failures
+}
+
+// containerSecretFiles reads the credential files of a container that this
+// host's kernel does not show, before its log can repeat what they hold.
+func containerSecretFiles(ctx context.Context, env *steps.Env, t incident.Target, c docker.Container) exposure {
+	e := exposure{target: t, suspect: true}
+	var names []string
+	add := func(dir string, patterns []string) {
+		for _, name := range patterns {
+			if !path.IsAbs(name) {
+				name = path.Join("/", dir, name)
+			}
+			// The API lists a folder only by sending all that is in it.
+			if !strings.ContainsAny(name, "*?") {
+				names = append(names, name)
+			}
+		}
+	}
+	add(t.Cwd, secrets.WorkdirFiles())
+	add(t.Cwd, secrets.NamedFiles(c.Environ))
+	add(t.Home, secrets.HomeFiles())
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		data, err := containerRead(ctx, env, c.ID, name)
+		if err == nil {
+			var found []secrets.Found
+			found, err = secrets.FromFile(name, data)
+			e.found = append(e.found, found...)
+		}
+		if err != nil && !errors.Is(err, docker.ErrNotFound) && !errors.Is(err, fs.ErrNotExist) {
+			e.unread = append(e.unread, incident.Gap{Step: env.Step, Source: "the secrets in " + name, Cause: err.Error()})
+		}
+	}
+	return e
 }
