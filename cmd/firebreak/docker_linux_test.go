@@ -202,7 +202,8 @@ func TestDockerLeavesASuccessorAndTheProtectedAlone(t *testing.T) {
 	}
 	ip := d.intruder("agent", "--restart=always")
 	crewtest.Write(t, "/tmp/config.yaml", "version: 1\nprotect: ['container:agent']\n")
-	d.contain("--config", "/tmp/config.yaml").want(3, "changed", "false")
+	respond(t, dockerPlaybook(t, "container-hold", "container-pause", "container-disconnect", "container-stop"),
+		"--container", "agent", "--config", "/tmp/config.yaml").want(3, "changed", "false").says("the protect list")
 	d.Outside.Flowing(t, ip)
 
 	r := d.contain("--reversible-only").want(0)
@@ -256,7 +257,15 @@ func TestDockerContainsGVisorThroughTheAPI(t *testing.T) {
 	crewtest.Write(t, "/tmp/dotenv", "SERVICE_TOKEN=planted-in-a-file-4471\n")
 	ip := d.intruder("agent", "--runtime=runsc-hostnet", "--restart=always", "--tty", "-v", "/tmp/dotenv:/app/.env", "-v", "state:/root/.local/share")
 	firebreak(t, "triage", "--container", "agent").want(3, "verdict", "suspicious").says("this host does not show them")
-	r := d.contain("--assume-compromised").want(0, "contained", "proved", "container-stop", "proved").says("the daemon's word", "SERVICE_TOKEN")
+
+	// gVisor takes no update while it runs, so the hold has to wait for the stop.
+	r := d.contain("--assume-compromised", "--reversible-only").want(1, "contained", "unproved", "container-hold", "unproved")
+	d.Outside.Silent(t, ip)
+	firebreak(t, "undo", r.dir()).want(0)
+	imagetest.Serving(t, ip)
+
+	r = d.contain("--assume-compromised").want(0, "contained", "proved", "container-hold", "proved", "container-stop", "proved").
+		says("the daemon's word", "SERVICE_TOKEN")
 	d.Outside.Silent(t, ip)
 	if state := dockerArchived(t, r.dir(), "state-app.tar"); !strings.Contains(state[imagetest.StateFile], "stand-in task output") {
 		t.Error("the agent's state, which is on a volume, is not in the case")
@@ -265,6 +274,8 @@ func TestDockerContainsGVisorThroughTheAPI(t *testing.T) {
 	d.Stop(t)
 	d.Resume(t)
 	d.is("agent", "exited")
+	firebreak(t, "undo", r.dir()).want(0)
+	d.shows("agent", dockerPolicy, "always:0")
 }
 
 // dockerPlaybook has triage and then these steps, each written as "USES" or "USES {with}".
@@ -323,6 +334,47 @@ func TestDockerProofsCanFail(t *testing.T) {
 
 	respond(t, dockerPlaybook(t, "container-stop"), "--container", "agent").
 		want(1, "container-stop", "unproved").says("its restart policy brings it back")
+}
+
+func TestDockerSeesAContainerComeBack(t *testing.T) {
+	d := enterDock(t)
+	if d == nil {
+		return
+	}
+	d.intruder("agent")
+	supervisor := exec.Command("sh", "-c", `"$0" wait agent && "$0" start agent`, testbox.Docker.Path())
+	must(t, supervisor.Start())
+	r := respond(t, dockerPlaybook(t, "container-stop {settle: 8s}"), "--container", "agent").
+		want(1, "container-stop", "unproved").says("stop what starts it")
+	must(t, supervisor.Wait())
+	firebreak(t, "resume", r.dir(), "--yes").want(0, "container-stop", "proved")
+	d.is("agent", "exited")
+}
+
+func TestDockerStopsACrashLoop(t *testing.T) {
+	d := enterDock(t)
+	if d == nil {
+		return
+	}
+	d.CLI(t, "run", "-d", "--name=agent", "--restart=always", imagetest.Busybox, "false")
+	// By its seventh restart, Docker waits for six seconds.
+	eventually(t, "it waits for a restart", func() bool {
+		return d.Inspect(t, "agent", "{{ge .RestartCount 7}} {{.State.Status}}") == "true restarting"
+	})
+	d.contain("--assume-compromised").want(0, "contained", "proved")
+	d.shows("agent", "{{.State.Status}} {{len .NetworkSettings.Networks}} "+dockerPolicy, "exited 0 no:0")
+}
+
+func TestDockerReleaseKeepsTheContainerHeld(t *testing.T) {
+	d := enterDock(t)
+	if d == nil {
+		return
+	}
+	d.intruder("agent", "--restart=always")
+	r := respond(t, dockerPlaybook(t, "container-hold", "container-pause", "egress", "container-disconnect", "container-stop {settle: 0s}", "release"),
+		"--container", "agent", "--approve", "release")
+	r.want(0, "release", "proved", "contained", "proved")
+	d.shows("agent", "{{.State.Status}} {{len .NetworkSettings.Networks}} "+dockerPolicy, "exited 0 no:0")
 }
 
 func TestDockerSaysWhatItCannotSee(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/client"
@@ -106,8 +107,13 @@ func containerOf(in container.InspectResponse, raw []byte) Container {
 // SetRestart implements Writer.
 func (c *Client) SetRestart(ctx context.Context, id string, policy Restart) error {
 	_, err := call(ctx, c, callLimit, "set the restart policy", func(ctx context.Context, api *client.Client) (any, error) {
-		return api.ContainerUpdate(ctx, id, client.ContainerUpdateOptions{
+		_, err := api.ContainerUpdate(ctx, id, client.ContainerUpdateOptions{
 			RestartPolicy: &container.RestartPolicy{Name: container.RestartPolicyMode(policy.Name), MaximumRetryCount: policy.Retries}})
+		// The daemon passes every update on to the runtime, and answers with that program's usage text.
+		if errdefs.IsNotImplemented(err) || (errdefs.IsInternal(err) && strings.Contains(err.Error(), "did not terminate successfully")) {
+			err = ErrRunning
+		}
+		return nil, err
 	})
 	return err
 }

@@ -10,6 +10,9 @@ import (
 // ErrNotFound says that the daemon has no such container, or the container no such path.
 var ErrNotFound = errors.New("not found")
 
+// ErrRunning says that a container's runtime, as gVisor's does, takes no update until it has stopped.
+var ErrRunning = errors.New("its runtime takes no update while it runs")
+
 // A Reader looks at containers. Every call has a deadline, and so has each Read of a stream.
 type Reader interface {
 	Daemon(ctx context.Context) (Daemon, error)

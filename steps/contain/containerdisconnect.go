@@ -100,6 +100,9 @@ func containerNetworkNames(networks []docker.Endpoint) string {
 func (*containerDisconnect) Apply(ctx context.Context, env *steps.Env, w *steps.Writers, c incident.Change) error {
 	var networks []docker.Endpoint
 	n, err := containerOf(ctx, env, c, &networks)
+	if n.Restarting {
+		return nil // Docker refuses between two runs. It is unproved, and has another turn after the stop.
+	}
 	for _, e := range n.Networks {
 		// One that it joined after the plan could not be restored. The proof names it, and a resume takes it.
 		if slices.ContainsFunc(networks, func(planned docker.Endpoint) bool { return planned.Network == e.Network }) {

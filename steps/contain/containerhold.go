@@ -2,10 +2,12 @@ package contain
 
 import (
 	"context"
+	"errors"
 
 	"firebreak/internal/incident"
 	"firebreak/providers/docker"
 	"firebreak/steps"
+	"firebreak/steps/internal/dockerlook"
 )
 
 // ContainerHold turns each confirmed container's restart policy off.
@@ -20,6 +22,8 @@ var ContainerHold = steps.Definition{
 }
 
 type containerHold struct{}
+
+var containerNoRestart = docker.Restart{Name: "no"}
 
 func (*containerHold) Plan(ctx context.Context, env *steps.Env) (steps.Plan, error) {
 	return containerPlan(ctx, env, func(n containerNow) (steps.Plan, error) {
@@ -41,7 +45,11 @@ func (*containerHold) Apply(ctx context.Context, env *steps.Env, w *steps.Writer
 	if err != nil {
 		return err
 	}
-	return w.Docker.SetRestart(ctx, n.ID, docker.Restart{Name: "no"})
+	if err = w.Docker.SetRestart(ctx, n.ID, containerNoRestart); errors.Is(err, docker.ErrRunning) {
+		dockerlook.Note(env, "the restart policy of %s stays until it is stopped: %v", n.target.Label(), docker.ErrRunning)
+		return nil // It is unproved until the stop completes it.
+	}
+	return err
 }
 
 func (s *containerHold) Prove(ctx context.Context, env *steps.Env, c incident.Change) incident.Proof {
@@ -53,10 +61,17 @@ func (*containerHold) Undo(ctx context.Context, env *steps.Env, w *steps.Writers
 	var was docker.Restart
 	n, err := containerOf(ctx, env, c, &was)
 	// A policy that someone has set since is theirs.
-	if err != nil || !n.Restart.Off() {
+	if err != nil || (!n.Restart.Off() && n.Restart != was) {
 		return containerUnlessRemoved(err)
 	}
-	return w.Docker.SetRestart(ctx, n.ID, was)
+	// Also after an update that the runtime refused, which the daemon rolls back only on disk.
+	if err = w.Docker.SetRestart(ctx, n.ID, was); !errors.Is(err, docker.ErrRunning) {
+		return err
+	}
+	if n.Restart == was {
+		return nil
+	}
+	return incident.WithHint(err, "stop the container, and undo again")
 }
 
 func (*containerHold) Standing(ctx context.Context, env *steps.Env, c incident.Change) incident.Standing {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"firebreak/internal/incident"
+	"firebreak/providers/docker"
 	"firebreak/providers/host"
 	"firebreak/steps"
 )
@@ -28,7 +29,7 @@ type containerRun struct {
 	Started time.Time `json:"started"`
 }
 
-func (r containerRun) over(n containerNow) bool { return !n.Running || !n.Started.Equal(r.Started) }
+func (r containerRun) over(c docker.Container) bool { return !c.Running || !c.Started.Equal(r.Started) }
 
 func (*containerPause) Plan(ctx context.Context, env *steps.Env) (steps.Plan, error) {
 	return containerPlan(ctx, env, func(n containerNow) (steps.Plan, error) {
@@ -86,7 +87,7 @@ func (*containerPause) Prove(ctx context.Context, env *steps.Env, c incident.Cha
 func (*containerPause) Undo(ctx context.Context, env *steps.Env, w *steps.Writers, c incident.Change) error {
 	var run containerRun
 	n, err := containerOf(ctx, env, c, &run)
-	if err != nil || run.over(n) || !n.Paused {
+	if err != nil || run.over(n.Container) || !n.Paused {
 		return containerUnlessRemoved(err)
 	}
 	return w.Docker.Unpause(ctx, n.ID)
@@ -97,7 +98,7 @@ func (*containerPause) Standing(ctx context.Context, env *steps.Env, c incident.
 	switch n, err := containerOf(ctx, env, c, &run); {
 	case err != nil:
 		return containerUnseen(err)
-	case run.over(n):
+	case run.over(n.Container):
 		return incident.Stands(incident.Lapsed, "the processes that were paused have ended")
 	case n.Paused:
 		return incident.Stands(incident.InForce, "%s is paused", n.target.Label())

@@ -36,8 +36,11 @@ func (*containerStop) Plan(ctx context.Context, env *steps.Env) (steps.Plan, err
 			noteGone(env, family{Target: n.target})
 			return steps.Plan{Nothing: label + " is not running"}, nil
 		}
-		c := n.change(n.runKey(), "kill all that runs in %s, and keep the container", label)
+		c := n.change(containerStopKey(env, n), "kill all that runs in %s, and keep the container", label)
 		c.Undo, c.Effect = incident.UndoNever, incident.Ends
+		for _, r := range containerOwed(env, n.target) {
+			c.Backs = append(c.Backs, r.Step)
+		}
 		c.Caveats = append(n.owners(), "what it holds in memory is lost, and so is "+strings.Join(append([]string{"/dev/shm"}, n.Tmpfs...), ", "))
 		if n.AutoRemove {
 			if !dockerlook.Stored(env, containerExported(n)) && !env.Options.DryRun && !env.Options.ReversibleOnly {
@@ -52,12 +55,45 @@ func (*containerStop) Plan(ctx context.Context, env *steps.Env) (steps.Plan, err
 	})
 }
 
+// containerStopKey takes up a stop that did not last, which could never be proved beside a new one.
+func containerStopKey(env *steps.Env, n containerNow) string {
+	for _, r := range env.Case.Changes.All() {
+		if r.Step == env.Step && r.Made() && !r.Proof.Proved && slices.Contains(r.Targets, n.target.ID) {
+			return strings.TrimPrefix(r.ID, env.Step+"/")
+		}
+	}
+	return n.runKey()
+}
+
+// containerOwed returns the hold and the disconnection that were approved and
+// have not taken. Docker refuses some of them until the container has stopped.
+func containerOwed(env *steps.Env, t incident.Target) []incident.Record {
+	return env.Case.Changes.Where(func(r incident.Record) bool {
+		return r.Made() && r.Lasting && r.ID == r.Step+"/"+t.ID && !r.Proof.Proved
+	})
+}
+
 func (*containerStop) Apply(ctx context.Context, env *steps.Env, w *steps.Writers, c incident.Change) error {
 	n, err := containerOf(ctx, env, c, nil)
-	if err != nil || !n.Running {
+	if err != nil {
 		return containerUnlessRemoved(err)
 	}
-	return w.Docker.Kill(ctx, n.ID)
+	if n.Running {
+		// The daemon may answer before it has seen the end, and for a paused gVisor sandbox with an error.
+		err = w.Docker.Kill(ctx, n.ID)
+		ended := poll(ctx, env, 10*time.Second, func() incident.Proof {
+			now, err := dockerlook.Find(ctx, env, n.target)
+			return incident.Proof{Proved: containerUnlessRemoved(err) == nil && containerRun{n.Started}.over(now)}
+		})
+		if !ended.Proved {
+			return err
+		}
+	}
+	// The stop cannot be proved without the hold, whose own record lets undo restore the policy.
+	if slices.ContainsFunc(containerOwed(env, n.target), func(r incident.Record) bool { return r.Effect == incident.Restrains }) {
+		return w.Docker.SetRestart(ctx, n.ID, containerNoRestart)
+	}
+	return nil
 }
 
 func (s *containerStop) Prove(ctx context.Context, env *steps.Env, c incident.Change) incident.Proof {
