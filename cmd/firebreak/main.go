@@ -17,10 +17,12 @@ import (
 	"firebreak/evidence"
 	"firebreak/internal/config"
 	"firebreak/internal/drill"
+	"firebreak/internal/farside"
 	"firebreak/internal/incident"
 )
 
 func main() {
+	farside.Serve()
 	if code, played := drill.Play(); played {
 		os.Exit(code)
 	}

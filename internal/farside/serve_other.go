@@ -1,0 +1,6 @@
+//go:build !linux
+
+package farside
+
+// Serve does nothing: helpers run on Linux.
+func Serve() {}
