@@ -137,6 +137,7 @@ func (s *helperScene) deleteEnds(pod kubetest.Pod) {
 func helperEvidence(r *result, step string) {
 	r.t.Helper()
 	tars, _ := filepath.Glob(filepath.Join(r.dir(), "originals", step, "*-case.tar"))
+	tars = slices.DeleteFunc(tars, func(name string) bool { return strings.HasSuffix(name, "-front-case.tar") })
 	if len(tars) == 0 {
 		r.fail("the helper's case is not among the originals")
 	}
@@ -155,6 +156,11 @@ func helperEvidence(r *result, step string) {
 	firebreak(r.t, "case", "verify", r.dir()).want(0)
 	if programs, _ := filepath.Glob(far + "/originals/capture/*-exe-*"); len(programs) < 2 {
 		r.fail("want the agent's and the shell's executables, got %v", programs)
+	}
+	if !slices.ContainsFunc(r.all("artifact"), func(e event) bool {
+		return e.text("step") == step && strings.HasSuffix(e.text("source"), "with its executables and agent state")
+	}) {
+		r.fail("the capture is not recorded as whole")
 	}
 	if !slices.ContainsFunc(r.all("state"), func(e event) bool {
 		held, _ := os.ReadFile(filepath.Join(r.dir(), e.text("archive")))
@@ -236,9 +242,17 @@ func TestHelperBlocksOnePodFromItsNode(t *testing.T) {
 	s.firebreak("undo", r.dir(), "--step", "pod-block").want(0, "in_force", "[]")
 	s.Outside.Flowing(t, kept.IP)
 	imagetest.Serving(t, kept.IP)
-	s.firebreak("resume", r.dir(), "--approve", "pod-block").want(0, "pod-block", "proved", "changed", "true")
-	s.Outside.Silent(t, kept.IP)
+
+	again := command("resume", r.dir(), "--approve", "pod-block", "--headless")
+	must(t, again.Start())
+	s.Eventually(t, "a helper is made", func() bool { return s.Kubectl(t, "get", "pods", "--selector", kube.HelperLabel, "--output=name") != "" })
+	must(t, again.Process.Signal(os.Interrupt))
+	if err := again.Wait(); again.ProcessState.ExitCode() != 130 {
+		t.Fatalf("interrupted: %v", err)
+	}
 	s.noHelperIsLeft()
+	s.Outside.Silent(t, kept.IP)
+	s.firebreak("resume", r.dir()).want(0, "pod-block", "proved", "changed", "false")
 
 	old := pods[2]
 	s.Compromise(t, old)
@@ -314,7 +328,9 @@ func TestHelperLooksInsideAPod(t *testing.T) {
 		return
 	}
 	s.Apply(t, helperStrict+helperPod("strict", "guarded", imagetest.Agent, "", "")+
-		helperPod("default", "bare", imagetest.Distroless, "", "")+
+		// The container that is looked at first is healthy.
+		strings.Replace(helperPod("default", "bare", imagetest.Distroless, "", ""), "containers: [",
+			`containers: [{name: front, image: "busybox:1.37", command: [sleep, "600"]}, `, 1)+
 		helperPod("default", "healthy", imagetest.Distroless, `securityContext: {runAsUser: 65534, runAsNonRoot: true},
   initContainers: [{name: side, image: "busybox:1.37", restartPolicy: Always, command: [sleep, "600"]}],`, "workingDir: /tmp"))
 	inspectors := func(pod, path string) []string {
@@ -322,7 +338,9 @@ func TestHelperLooksInsideAPod(t *testing.T) {
 	}
 	const added, ended = ".spec.ephemeralContainers[*].name", ".status.ephemeralContainerStatuses[*].state.terminated.reason"
 
-	bare := s.compromised("default", "bare")
+	bare := s.WaitPods(t, "default", "app=bare", 1)[0]
+	s.Kubectl(t, append([]string{"exec", "bare", "--container=agent", "--"}, imagetest.Trigger()...)...)
+	s.Outside.Flowing(t, bare.IP)
 	r := s.firebreak("triage", "--pod", "default/bare", "--yes")
 	if r.want(r.exit, "pod-inspect", "skipped"); len(inspectors("bare", added)) > 0 {
 		t.Fatal("a container was added without approval")
@@ -340,10 +358,10 @@ func TestHelperLooksInsideAPod(t *testing.T) {
 	helperEvidence(r, "pod-inspect")
 	helperNoLeak(r, "originals")
 	s.firebreak("resume", r.dir(), "--approve", "pod-inspect").want(3, "pod-inspect", "proved", "changed", "false")
-	if names := inspectors("bare", added); len(names) != 1 {
-		t.Errorf("want one ephemeral container, got %v", names)
+	if names := inspectors("bare", added); len(names) != 2 {
+		t.Errorf("want one ephemeral container for each container, got %v", names)
 	}
-	s.Eventually(t, "the ephemeral container ends", func() bool { return len(inspectors("bare", ended)) == 1 })
+	s.Eventually(t, "the ephemeral containers end", func() bool { return len(inspectors("bare", ended)) == 2 })
 	s.Outside.Flowing(t, bare.IP)
 
 	healthy := s.WaitPods(t, "default", "app=healthy", 1)[0]

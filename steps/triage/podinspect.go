@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"firebreak/internal/incident"
@@ -70,58 +69,35 @@ func (*helperInspect) Apply(ctx context.Context, env *steps.Env, w *steps.Writer
 	if len(running) == 0 {
 		return fmt.Errorf("no container of the pod %s is running any more", job.Pod)
 	}
-	look := helperLook{env: env, cluster: podhelper.For(env, w), pod: job.Pod, target: c.Targets[0], captured: true}
+	var looks []*helperLook
+	suspect := env.Options.AssumeCompromised || env.Case.Level(c.Targets[0]).Rank() >= incident.Suspicious.Rank()
 	for _, container := range running {
-		if err := look.at(ctx, container); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("cannot look at the container %s of %s: %w", container.Name, job.Pod, err))
+		l := &helperLook{env: env, pod: job.Pod, container: container}
+		defer l.close(ctx)
+		if l.helper, l.err = podhelper.For(env, w).Beside(ctx, job.Pod, container.Name); l.err == nil {
+			l.take(ctx, suspect)
 		}
+		looks, suspect = append(looks, l), suspect || (l.report != nil && l.report.Suspect())
+	}
+	seen := podhelper.Sighting{Proved: true, Captured: true}
+	var details []string
+	for _, l := range looks {
+		// A later container may have made the whole pod a suspect.
+		if suspect && l.err == nil && !l.asSuspect {
+			l.take(ctx, true)
+		}
+		detail, err := l.adopt(c.Targets[0], suspect)
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("cannot look at the container %s of %s: %w", l.container.Name, job.Pod, err))
+			continue
+		}
+		details, seen.Captured = append(details, l.container.Name+" has "+detail), seen.Captured && l.report.Captured()
 	}
 	if failures != nil {
 		return failures
 	}
-	return podhelper.Sighting{Proved: true, Captured: look.captured,
-		Detail: fmt.Sprintf("our own binary saw all of %s: %s", job.Pod, strings.Join(look.details, "; "))}.Record(env, c)
-}
-
-// helperLook is what has been seen of one pod so far.
-type helperLook struct {
-	env     *steps.Env
-	cluster podhelper.Cluster
-	pod     kube.Ref
-	target  string
-
-	details  []string
-	captured bool
-}
-
-func (l *helperLook) at(ctx context.Context, container kube.Container) (err error) {
-	h, err := l.cluster.Beside(ctx, l.pod, container.Name)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, h.Close(ctx)) }()
-	suspect := l.env.Options.AssumeCompromised || l.env.Case.Level(l.target).Rank() >= incident.Suspicious.Rank()
-	report, err := h.Do(ctx, podhelper.Inspect(l.env, container.ID, suspect))
-	if err != nil {
-		return err
-	}
-	defer report.Close()
-	where := fmt.Sprintf("in the container %s of %s", container.Name, l.pod)
-	if err := report.Adopt(l.env, l.target, l.pod.Name+"-"+container.Name, where, suspect || report.Suspect()); err != nil {
-		return err
-	}
-	step, _ := report.State.Steps.Get("processes")
-	// A file of secrets that cannot be read hides no process.
-	if i := slices.IndexFunc(report.State.Gaps, func(g incident.Gap) bool {
-		return g.Step == step.ID && !strings.HasPrefix(g.Source, "the secrets in ")
-	}); i >= 0 {
-		return fmt.Errorf("%s: %s", report.State.Gaps[i].Source, report.State.Gaps[i].Cause)
-	}
-	if step.Status != incident.StepDone {
-		return fmt.Errorf("the look did not finish: %s", step.Detail)
-	}
-	l.details, l.captured = append(l.details, container.Name+" has "+step.Detail), l.captured && report.Captured()
-	return nil
+	seen.Detail = fmt.Sprintf("our own binary saw all of %s: %s", job.Pod, strings.Join(details, "; "))
+	return seen.Record(env, c)
 }
 
 func (*helperInspect) Prove(_ context.Context, env *steps.Env, c incident.Change) incident.Proof {
