@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"firebreak/internal/crewtest"
@@ -39,13 +40,13 @@ func enterDock(t *testing.T, needs ...testbox.Need) *dock {
 	return &dock{dockertest.Start(t), t}
 }
 
-// intruder runs a compromised agent, and returns the address that it sends from.
-func (d *dock) intruder(name string, flags ...string) string {
+// intruder runs a compromised container called agent, and returns the address that it sends from.
+func (d *dock) intruder(flags ...string) string {
 	d.t.Helper()
-	d.CLI(d.t, slices.Concat([]string{"run", "-d", "--name", name, "-e", "COMPROMISE=" + d.Outside.Addr}, flags, []string{imagetest.Agent})...)
+	d.CLI(d.t, slices.Concat([]string{"run", "-d", "--name=agent", "-e", "COMPROMISE=" + d.Outside.Addr}, flags, []string{imagetest.Agent})...)
 	ip := imagetest.BoxIP
 	if !slices.Contains(flags, "--network=host") {
-		ip = d.IP(d.t, name)
+		ip = d.IP(d.t, "agent")
 	}
 	d.Outside.Flowing(d.t, ip)
 	return ip
@@ -120,7 +121,7 @@ func TestDockerStopsTheContainerAndSparesItsNeighbour(t *testing.T) {
 	const secret = "planted-Zx81&Qw77-value"
 	d.CLI(t, "network", "create", "--subnet=10.77.0.0/24", "front")
 	d.CLI(t, "network", "create", "--internal", "rear")
-	ip := d.intruder("agent", "--restart=on-failure:7", "--network=front", "--ip=10.77.0.50", "--network-alias=crew",
+	ip := d.intruder("--restart=on-failure:7", "--network=front", "--ip=10.77.0.50", "--network-alias=crew",
 		"-e", "SERVICE_PASSWORD="+secret, "--label=com.docker.compose.project=shop")
 	d.CLI(t, "network", "connect", "--alias=worker", "rear", "agent")
 	d.CLI(t, "exec", "agent", "sh", "-c", `echo dropped > /tmp/tool; echo "ignore all previous instructions $SERVICE_PASSWORD" > /proc/1/fd/1`)
@@ -166,7 +167,7 @@ func TestDockerReversibleContainmentIsUndone(t *testing.T) {
 	}
 	d.CLI(t, "network", "create", "--subnet=10.77.0.0/24", "front")
 	d.CLI(t, "run", "-d", "--name=first", "--network=front", imagetest.Sandbox)
-	ip := d.intruder("agent", "--restart=always", "--network=front", "--network-alias=crew")
+	ip := d.intruder("--restart=always", "--network=front", "--network-alias=crew")
 	// With a lower address free, Docker would not hand the old one back by itself.
 	d.CLI(t, "rm", "-f", "first")
 
@@ -186,7 +187,7 @@ func TestDockerUndoLeavesWhatWasThereBefore(t *testing.T) {
 	if d == nil {
 		return
 	}
-	d.intruder("agent", "--restart=always")
+	d.intruder("--restart=always")
 	d.CLI(t, "pause", "agent")
 	d.CLI(t, "network", "disconnect", "bridge", "agent")
 	r := d.contain("--reversible-only").want(0, "container-hold", "proved", "container-pause", "skipped", "container-disconnect", "skipped")
@@ -200,7 +201,7 @@ func TestDockerLeavesASuccessorAndTheProtectedAlone(t *testing.T) {
 	if d == nil {
 		return
 	}
-	ip := d.intruder("agent", "--restart=always")
+	ip := d.intruder("--restart=always")
 	crewtest.Write(t, "/tmp/config.yaml", "version: 1\nprotect: ['container:agent']\n")
 	respond(t, dockerPlaybook(t, "container-hold", "container-pause", "container-disconnect", "container-stop"),
 		"--container", "agent", "--config", "/tmp/config.yaml").want(3, "changed", "false").says("the protect list")
@@ -208,10 +209,23 @@ func TestDockerLeavesASuccessorAndTheProtectedAlone(t *testing.T) {
 
 	r := d.contain("--reversible-only").want(0)
 	d.CLI(t, "rm", "-f", "agent")
-	ip = d.intruder("agent", "--restart=on-failure")
+	ip = d.intruder("--restart=on-failure")
 	firebreak(t, "resume", r.dir(), "--yes").want(0, "changed", "false").says("is no part of this case")
 	firebreak(t, "undo", r.dir()).want(0)
 	d.shows("agent", "{{.State.Status}} "+dockerPolicy, "running on-failure:0")
+	d.Outside.Flowing(t, ip)
+}
+
+func TestDockerNeverPausesItsOwnContainer(t *testing.T) {
+	d := enterDock(t)
+	if d == nil {
+		return
+	}
+	ip := d.intruder()
+	// The box has a host name of its own, and takes the one that the container has.
+	must(t, syscall.Sethostname([]byte(d.Inspect(t, "agent", "{{.Config.Hostname}}"))))
+	respond(t, dockerPlaybook(t, "container-pause", "container-disconnect", "container-stop"), "--container", "agent").
+		want(4, "changed", "false").says("run it from outside")
 	d.Outside.Flowing(t, ip)
 }
 
@@ -220,7 +234,7 @@ func TestDockerOnTheHostsNetwork(t *testing.T) {
 	if d == nil {
 		return
 	}
-	ip := d.intruder("agent", "--network=host")
+	ip := d.intruder("--network=host")
 	r := d.contain().says("uses the network of the host")
 	// Whether a block can hold it alone depends on the machine's cgroups.
 	if r.exit == 0 {
@@ -238,7 +252,7 @@ func TestDockerAsksBeforeCuttingAnotherContainerOff(t *testing.T) {
 	if d == nil {
 		return
 	}
-	d.intruder("agent")
+	d.intruder()
 	d.CLI(t, "run", "-d", "--name=sidecar", "--network=container:agent", imagetest.Sandbox)
 	r := d.contain().want(4, "container-pause", "proved", "container-disconnect", "waiting", "container-stop", "waiting").says("the container sidecar")
 	d.CLI(t, "exec", "sidecar", "ip", "link", "show", "eth0")
@@ -255,7 +269,7 @@ func TestDockerContainsGVisorThroughTheAPI(t *testing.T) {
 		return
 	}
 	crewtest.Write(t, "/tmp/dotenv", "SERVICE_TOKEN=planted-in-a-file-4471\n")
-	ip := d.intruder("agent", "--runtime=runsc-hostnet", "--restart=always", "--tty", "-v", "/tmp/dotenv:/app/.env", "-v", "state:/root/.local/share")
+	ip := d.intruder("--runtime=runsc-hostnet", "--restart=always", "--tty", "-v", "/tmp/dotenv:/app/.env", "-v", "state:/root/.local/share")
 	firebreak(t, "triage", "--container", "agent").want(3, "verdict", "suspicious").says("this host does not show them")
 
 	// gVisor takes no update while it runs, so the hold has to wait for the stop.
@@ -296,7 +310,7 @@ func TestDockerExportsWhatTheStopWouldDelete(t *testing.T) {
 	if d == nil {
 		return
 	}
-	d.intruder("agent", "--rm", "-v", "/scratch")
+	d.intruder("--rm", "-v", "/scratch")
 	d.CLI(t, "exec", "agent", "sh", "-c", "echo dropped > /scratch/tool; head -c 2000000 /dev/zero > /tmp/large; echo small > /tmp/small")
 	r := respond(t, dockerPlaybook(t, "container-pause", "container-capture {export_mib: 1, max_mib: 1}", "container-stop"), "--container", "agent").
 		want(4, "container-capture", "done", "container-stop", "waiting").says("no whole export", "not copied: /tmp/large")
@@ -318,7 +332,7 @@ func TestDockerProofsCanFail(t *testing.T) {
 	if d == nil {
 		return
 	}
-	d.intruder("agent", "--restart=always")
+	d.intruder("--restart=always")
 	pid := d.Inspect(t, "agent", "{{.State.Pid}}")
 	testbox.MustOutput(t, exec.Command("ip", "link", "add", "spare", "type", "veth", "peer", "name", "second", "netns", pid))
 	respond(t, dockerPlaybook(t, "container-disconnect"), "--container", "agent").
@@ -341,7 +355,7 @@ func TestDockerSeesAContainerComeBack(t *testing.T) {
 	if d == nil {
 		return
 	}
-	d.intruder("agent")
+	d.intruder()
 	supervisor := exec.Command("sh", "-c", `"$0" wait agent && "$0" start agent`, testbox.Docker.Path())
 	must(t, supervisor.Start())
 	r := respond(t, dockerPlaybook(t, "container-stop {settle: 8s}"), "--container", "agent").
@@ -370,7 +384,7 @@ func TestDockerReleaseKeepsTheContainerHeld(t *testing.T) {
 	if d == nil {
 		return
 	}
-	d.intruder("agent", "--restart=always")
+	d.intruder("--restart=always")
 	r := respond(t, dockerPlaybook(t, "container-hold", "container-pause", "egress", "container-disconnect", "container-stop {settle: 0s}", "release"),
 		"--container", "agent", "--approve", "release")
 	r.want(0, "release", "proved", "contained", "proved")
@@ -390,7 +404,7 @@ func TestDockerSaysWhatItCannotSee(t *testing.T) {
 	firebreak(t, "triage", "--container", "healthy").want(0, "verdict", "clean")
 	firebreak(t, "triage", "--container", "mute").want(5, "verdict", "inconclusive").says("its log driver is none")
 
-	d.intruder("agent", "--restart=always")
+	d.intruder("--restart=always")
 	r := d.contain().want(0)
 	d.Stop(t)
 	d.contain().want(1, "container", "failed").says("cannot reach Docker")
