@@ -14,6 +14,7 @@ import (
 
 	"firebreak/internal/deadline"
 	"firebreak/internal/incident"
+	"firebreak/internal/procfs"
 )
 
 // within runs f on a pinned process's folder, with a deadline.
@@ -35,7 +36,7 @@ func (l *Local) Detail(ctx context.Context, pin incident.Pin) (Detail, error) {
 		if err != nil {
 			return d, err
 		}
-		d.Environ = splitNUL(environ)
+		d.Environ = procfs.SplitNUL(environ)
 		if d.Cwd, err = dir.link("cwd"); err != nil {
 			return d, err
 		}

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,39 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"firebreak/internal/incident"
+	"firebreak/internal/procfs"
 )
 
 // maxProcFile caps a command line or an environment, which a process can grow at will.
 const maxProcFile = 4 << 20
-
-// stat is what /proc/PID/stat says.
-type stat struct {
-	name                 string
-	state                byte
-	ppid, group, session int
-	tty, kernel          bool
-	threads              int
-	start                uint64
-}
-
-func parseStat(data []byte) (stat, error) {
-	// The name may hold anything, brackets and spaces included.
-	open, end := bytes.IndexByte(data, '('), bytes.LastIndexByte(data, ')')
-	f := strings.Fields(string(data[end+1:]))
-	if open < 0 || end < open || len(f) < 20 {
-		return stat{}, ErrGone
-	}
-	number := func(i int) int {
-		n, _ := strconv.Atoi(f[i])
-		return n
-	}
-	const kernelThread = 0x00200000
-	start, err := strconv.ParseUint(f[19], 10, 64)
-	return stat{name: string(data[open+1 : end]), state: f[0][0], ppid: number(1), group: number(2), session: number(3),
-		tty: number(4) != 0, kernel: number(6)&kernelThread != 0, threads: number(17), start: start}, err
-}
-
-func (s stat) dead() bool { return s.state == 'Z' || s.state == 'X' }
 
 // A procDir is an open folder of /proc. It stays with its process even if the PID is reused.
 type procDir int
@@ -105,30 +76,34 @@ func (d procDir) link(name string) (string, error) {
 	return string(buf[:max(n, 0)]), gone(err)
 }
 
-func (d procDir) stat(name string) (stat, error) {
+func (d procDir) stat(name string) (procfs.Stat, error) {
 	data, err := d.read(name)
 	if err != nil {
-		return stat{}, err
+		return procfs.Stat{}, err
 	}
-	return parseStat(data)
+	st, ok := procfs.ParseStat(data)
+	if !ok {
+		return st, ErrGone
+	}
+	return st, nil
 }
 
 // openProcess returns the folder through which a process can be read. When its
 // first thread has ended and others have not, that is one of theirs.
-func openProcess(pid int) (procDir, stat, error) {
+func openProcess(pid int) (procDir, procfs.Stat, error) {
 	dir, err := openDir(unix.AT_FDCWD, "/proc/"+strconv.Itoa(pid))
 	if err != nil {
-		return 0, stat{}, err
+		return 0, procfs.Stat{}, err
 	}
 	st, err := dir.stat("stat")
-	if err == nil && !st.dead() {
+	if err == nil && !st.Dead() {
 		return dir, st, nil
 	}
 	defer dir.close()
 	if err != nil {
 		return 0, st, err
 	}
-	if st.threads < 2 {
+	if st.Threads < 2 {
 		return 0, st, ErrGone
 	}
 	tasks, names, err := dir.list("task")
@@ -137,8 +112,8 @@ func openProcess(pid int) (procDir, stat, error) {
 	}
 	defer tasks.close()
 	for _, name := range names {
-		if thread, err := tasks.stat(name + "/stat"); err == nil && !thread.dead() {
-			st.state = thread.state
+		if thread, err := tasks.stat(name + "/stat"); err == nil && !thread.Dead() {
+			st.State = thread.State
 			live, err := openDir(unix.AT_FDCWD, "/proc/"+name)
 			return live, st, err
 		}
@@ -152,7 +127,7 @@ func (l *Local) openPinned(pin incident.Pin) (procDir, error) {
 		return 0, ErrGone
 	}
 	dir, st, err := openProcess(pin.PID)
-	if err == nil && st.start != pin.Start {
+	if err == nil && st.Start != pin.Start {
 		dir.close()
 		return 0, ErrGone
 	}
@@ -166,33 +141,15 @@ func gone(err error) error {
 	return err
 }
 
-func splitNUL(data []byte) []string {
-	text := strings.TrimRight(string(data), "\x00")
-	if text == "" {
-		return nil
-	}
-	return strings.Split(text, "\x00")
-}
-
-// inodeOf reads the number in a link such as socket:[123].
-func inodeOf(link, kind string) uint64 {
-	digits, ok := strings.CutPrefix(link, kind+":[")
-	if !ok {
-		return 0
-	}
-	n, _ := strconv.ParseUint(strings.TrimSuffix(digits, "]"), 10, 64)
-	return n
-}
-
 func ids() (machine, kernel, boot string) {
 	id, _ := os.ReadFile("/etc/machine-id")
 	bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	// A namespace's inode is reused, but not with the same start time of its init.
 	pidns, _ := os.Readlink("/proc/self/ns/pid")
 	data, _ := os.ReadFile("/proc/1/stat")
-	first, _ := parseStat(data)
+	first, _ := procfs.ParseStat(data)
 	kernel = strings.TrimSpace(string(bootID))
-	return shortHash(string(id)), kernel, shortHash(kernel, pidns, first.start)
+	return shortHash(string(id)), kernel, shortHash(kernel, pidns, first.Start)
 }
 
 // Lacks says why this user cannot do something to other users' processes, or is nil.

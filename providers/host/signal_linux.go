@@ -18,7 +18,7 @@ func untouchable() map[int]bool {
 	for pid := os.Getpid(); pid > 0 && !pids[pid]; {
 		pids[pid] = true
 		st, _ := procDir(unix.AT_FDCWD).stat("/proc/" + strconv.Itoa(pid) + "/stat")
-		pid = st.ppid
+		pid = st.PPID
 	}
 	return pids
 }
@@ -69,10 +69,10 @@ func (l *Local) Still(ctx context.Context, pin incident.Pin) (bool, error) {
 		var stopped, inKernel bool
 		for _, name := range names {
 			switch st, err := tasks.stat(name + "/stat"); {
-			case err != nil || st.dead():
-			case st.state == 'T':
+			case err != nil || st.Dead():
+			case st.State == 'T':
 				stopped = true
-			case st.state == 'D':
+			case st.State == 'D':
 				inKernel = true
 			default:
 				return false, nil

@@ -15,6 +15,7 @@ import (
 
 	"firebreak/internal/deadline"
 	"firebreak/internal/incident"
+	"firebreak/internal/procfs"
 )
 
 const (
@@ -109,14 +110,14 @@ func (r reader) open(pid int) (*incident.Process, procDir, error) {
 	}
 	// The folder keeps the effective uid even when its files pass to root.
 	var owner unix.Stat_t
-	if err := unix.Fstat(int(dir), &owner); err != nil || st.kernel {
+	if err := unix.Fstat(int(dir), &owner); err != nil || st.Kernel {
 		dir.close()
 		return nil, 0, ErrGone
 	}
 	p := &incident.Process{
-		Pin:  incident.Pin{PID: pid, Start: st.start, Boot: r.boot},
-		PPID: st.ppid, Group: st.group, Session: st.session, TTY: st.tty, Name: st.name, State: string(st.state),
-		UID: int(owner.Uid), User: r.users[int(owner.Uid)].name, Started: r.booted.Add(time.Duration(st.start) * tick),
+		Pin:  incident.Pin{PID: pid, Start: st.Start, Boot: r.boot},
+		PPID: st.PPID, Group: st.Group, Session: st.Session, TTY: st.TTY, Name: st.Name, State: string(st.State),
+		UID: int(owner.Uid), User: r.users[int(owner.Uid)].name, Started: r.booted.Add(time.Duration(st.Start) * tick),
 	}
 	table, _ := dir.read("cgroup")
 	p.Cgroup, p.Freezer, p.Slice = parseCgroups(string(table))
@@ -132,9 +133,9 @@ func (r reader) process(pid int) (*incident.Process, error) {
 	}
 	defer dir.close()
 	args, _ := dir.read("cmdline")
-	p.Args = splitNUL(args)
+	p.Args = procfs.SplitNUL(args)
 	ns, _ := dir.link("ns/net")
-	p.NetNS = inodeOf(ns, "net")
+	p.NetNS = procfs.Inode(ns, "net")
 	if p.Exe, err = dir.link("exe"); err != nil {
 		return p, err
 	}
@@ -152,7 +153,7 @@ func (r reader) process(pid int) (*incident.Process, error) {
 	defer fds.close()
 	for _, name := range names {
 		link, _ := fds.link(name)
-		if inode := inodeOf(link, "socket"); inode != 0 {
+		if inode := procfs.Inode(link, "socket"); inode != 0 {
 			if p.Sockets == nil {
 				p.Sockets = map[int]uint64{}
 			}

@@ -1,26 +1,17 @@
 package host
 
 import (
-	"bufio"
 	"context"
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"net/netip"
 	"os"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"firebreak/internal/deadline"
 	"firebreak/internal/incident"
+	"firebreak/internal/procfs"
 )
-
-var tcpStates = []string{"", "established", "syn-sent", "syn-received", "fin-wait-1", "fin-wait-2", "time-wait",
-	"closed", "close-wait", "last-ack", "listen", "closing", "syn-received"}
 
 // readSockets reads each namespace's tables through one of its processes.
 func readSockets(ctx context.Context, s *incident.Snapshot) {
@@ -53,65 +44,14 @@ func readTables(p *incident.Process) (all []*incident.Socket, err error) {
 			return nil, err
 		}
 		file := os.NewFile(uintptr(fd), table)
-		sockets, err := parseTable(file, table[:3], p.NetNS)
+		sockets, err := procfs.ParseSockets(file, table[:3], p.NetNS)
 		if err = errors.Join(err, file.Close()); err != nil {
 			return nil, fmt.Errorf("read the %s table: %w", table, err)
 		}
 		all = append(all, sockets...)
 	}
-	if ns, _ := dir.link("ns/net"); inodeOf(ns, "net") != p.NetNS {
+	if ns, _ := dir.link("ns/net"); procfs.Inode(ns, "net") != p.NetNS {
 		return nil, ErrGone
 	}
 	return all, nil
-}
-
-func parseTable(r io.Reader, proto string, netns uint64) (sockets []*incident.Socket, err error) {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 64<<10), 64<<10)
-	for lines.Scan(); lines.Scan(); {
-		f := strings.Fields(lines.Text())
-		if len(f) < 10 {
-			return nil, fmt.Errorf("a line has %d fields", len(f))
-		}
-		k := &incident.Socket{Flow: incident.Flow{Proto: proto}, NetNS: netns, State: "unknown"}
-		local, err1 := parseAddress(f[1])
-		remote, err2 := parseAddress(f[2])
-		if err := errors.Join(err1, err2); err != nil {
-			return nil, err
-		}
-		if k.Local = local; !remote.Addr().IsUnspecified() {
-			k.Remote = remote
-		}
-		if state, _ := strconv.ParseUint(f[3], 16, 8); int(state) < len(tcpStates) {
-			k.State = tcpStates[state]
-		}
-		if proto != "tcp" && !k.Connected() {
-			k.State = "unconnected"
-		}
-		if queued, _, _ := strings.Cut(f[4], ":"); k.Connected() {
-			k.Queued, _ = strconv.ParseUint(queued, 16, 64)
-		}
-		k.UID, _ = strconv.Atoi(f[7])
-		k.Inode, _ = strconv.ParseUint(f[9], 10, 64)
-		// Such an entry is only a timer, and a busy host has tens of thousands.
-		if k.State != "time-wait" {
-			sockets = append(sockets, k)
-		}
-	}
-	return sockets, lines.Err()
-}
-
-// parseAddress reads HEX:PORT, where each 32 bits are in the machine's byte order.
-func parseAddress(text string) (netip.AddrPort, error) {
-	digits, port, _ := strings.Cut(text, ":")
-	raw, err1 := hex.DecodeString(digits)
-	number, err2 := strconv.ParseUint(port, 16, 16)
-	for i := 0; i+4 <= len(raw); i += 4 {
-		binary.NativeEndian.PutUint32(raw[i:], binary.BigEndian.Uint32(raw[i:]))
-	}
-	addr, ok := netip.AddrFromSlice(raw)
-	if err1 != nil || err2 != nil || !ok {
-		return netip.AddrPort{}, fmt.Errorf("%q is no address", text)
-	}
-	return netip.AddrPortFrom(addr.Unmap(), uint16(number)), nil
 }

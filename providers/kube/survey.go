@@ -28,8 +28,6 @@ type LogQuery struct {
 	Container string
 	// Previous asks for the run before the latest restart.
 	Previous bool
-	// Lines, if not zero, is how many to take from the end.
-	Lines int
 }
 
 // Events implements Reader.
@@ -50,9 +48,6 @@ func (c *Client) Log(ctx context.Context, ref Ref, which LogQuery, w io.Writer) 
 	}
 	doing := fmt.Sprintf("read the log of %s in the pod %s", which.Container, ref)
 	query := url.Values{"container": {which.Container}, "timestamps": {"true"}, "previous": {strconv.FormatBool(which.Previous)}}
-	if which.Lines > 0 {
-		query.Set("tailLines", strconv.Itoa(which.Lines))
-	}
 	request, err := c.request(call{doing: doing, method: "GET", path: pathOf("v1", ref.Namespace, "pods", ref.Name, "log"), query: query})
 	if err != nil {
 		return err

@@ -1,19 +1,62 @@
 package triage
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
+	"time"
 
+	"firebreak/internal/detect/logsearch"
+	"firebreak/internal/incident"
+	"firebreak/providers/files"
+	"firebreak/providers/kube"
 	"firebreak/steps"
+	"firebreak/steps/internal/podlook"
 )
 
-// PodLogs is not built. TODO
+// PodLogs searches and keeps what each pod's containers have printed.
 var PodLogs = steps.Definition{
-	Name: "pod-logs", Title: "TODO", Why: "TODO", For: steps.ForPods,
-	New: func() any { return &podLogsStep{} },
+	Name:  "pod-logs",
+	Title: "Search the pods' logs",
+	Why: "A pod's logs are deleted with it. After a restart, the line that shows how the intruder got in " +
+		"is only in the previous one.",
+	Triage:      true,
+	For:         steps.ForPods,
+	Requires:    []steps.Ability{steps.Kubernetes},
+	Permissions: []kube.Permission{{Verb: "get", Resource: "pods"}, {Verb: "get", Resource: "pods/log"}},
+	New:         func() any { return &podLogsStep{KeepMiB: 64} },
 }
 
-type podLogsStep struct{}
+type podLogsStep struct {
+	KeepMiB int64 `yaml:"keep_mib" help:"How much of the end of each log is searched and copied into the case."`
+}
 
-func (*podLogsStep) Observe(context.Context, *steps.Env) (string, error) {
-	return "TODO: not built", nil
+func (s *podLogsStep) Observe(ctx context.Context, env *steps.Env) (_ string, failures error) {
+	count, size := 0, 0
+	for _, t := range podlook.Targets(env) {
+		err := podlook.Logs(ctx, env, t, s.KeepMiB<<20, func(l podlook.Log) {
+			count, size = count+1, size+len(l.Data)
+			podJudgeLog(ctx, env, t, l)
+		})
+		if kube.Gone(err) {
+			env.Gap("the logs of "+t.Label(), err)
+		} else {
+			failures = errors.Join(failures, err)
+		}
+	}
+	return fmt.Sprintf("%s, %s", incident.Count(count, "log"), incident.Count(size, "byte")), errors.Join(failures, ctx.Err())
+}
+
+func podJudgeLog(ctx context.Context, env *steps.Env, t incident.Target, l podlook.Log) {
+	result, err := logsearch.Builtin().Search(ctx, bytes.NewReader(l.Data), logsearch.Options{Clean: env.Redact})
+	if err != nil {
+		env.Gap(l.Name, err)
+	}
+	file := &logFile{place: files.Place{Path: l.Name}, writers: []string{t.ID}, fresh: l.Live}
+	if !l.Live {
+		// It ended before the agent began, whatever its lines say of their own time.
+		file.info.Modified = t.Started.Add(-time.Hour)
+	}
+	judgeLog(env, file, result)
 }
