@@ -50,6 +50,9 @@ func TestOnTheNodeAContainerIsBlockedWhereItCannotLiftTheBlock(t *testing.T) {
 	if r.want(0, "egress", "proved"); !strings.Contains(rulesIn(t, pid), "firebreak") || strings.Contains(rulesIn(t, "1"), "firebreak") {
 		t.Error("the block is not in the container's namespace alone")
 	}
+	firebreak(t, "undo", r.dir()).want(0)
+	respond(t, "--container", "plain", "--set", "protect=container:plain", "--set", "docker.host=unix://"+dockertest.Socket, "--phase", "contain").
+		want(3, "changed", "false")
 	lift(r, "plain", ip)
 
 	r, pid, ip = block("admin", "--cap-add=NET_ADMIN")

@@ -80,6 +80,8 @@ phases:
         uses: container-stop
         when: *compromised
         needs: [capture, container-capture]
+        with:
+          settle: ${{ inputs.settle }}
       - id: pod-isolate
         uses: pod-isolate
         when: *compromised

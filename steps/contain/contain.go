@@ -52,7 +52,15 @@ func current(ctx context.Context, env *steps.Env, c incident.Change) (*detect.Ju
 
 // change starts a change to this target alone.
 func (f family) change(key, format string, a ...any) incident.Change {
-	return incident.Change{ID: key, Summary: fmt.Sprintf(format, a...), Targets: []string{f.ID}, Scope: incident.ScopeTarget}
+	c := incident.Change{ID: key, Summary: fmt.Sprintf(format, a...), Targets: []string{f.ID}, Scope: incident.ScopeTarget}
+	// The protect list may know its container or pod by a name that no process carries.
+	if f.Whole {
+		c.Touches = []string{"container:" + f.Name}
+	}
+	if pod := f.Pod; pod.Name != "" {
+		c.Touches = append(c.Touches, "pod:"+pod.Name, "pod:"+pod.Namespace+"/"+pod.Name, "namespace:"+pod.Namespace)
+	}
+	return c
 }
 
 // sparings says who is left running, and why.

@@ -119,7 +119,7 @@ func (b *blocking) workloadBlock(f family, netns uint64, who firewall.Identity, 
 	c.Undo, c.Effect = incident.UndoLift, incident.Blocks
 	c.Caveats = append([]string{"it does not cover unix sockets, packet sockets, or what is sent from outside " + name}, b.caveats...)
 	if who.UID != 0 {
-		c.Touches = []string{fmt.Sprint("user:", who.UID), "user:" + f.User}
+		c.Touches = append(c.Touches, fmt.Sprint("user:", who.UID), "user:"+f.User)
 	}
 	if doubt != "" {
 		c.Caveats = append(c.Caveats, doubt)
