@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,24 +11,51 @@ import (
 	"firebreak/internal/app"
 	"firebreak/internal/config"
 	"firebreak/internal/incident"
+	"firebreak/steps"
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
+	var exam app.Exam
+	var role bool
 	cmd := &cobra.Command{
 		Use:   "doctor [PLAYBOOK]",
 		Short: "Say what this user may do here, and what each step lacks",
 		Example: `  sudo firebreak doctor
-  firebreak doctor --aws-profile responder`,
+  firebreak doctor --aws-profile responder
+  firebreak doctor --docker
+  firebreak doctor --kube --namespace agents
+  firebreak doctor --role --namespace agents > role.yaml`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.do(func(cmd *cobra.Command, args []string) error {
 			book, o, err := c.settings(cmd, args, config.Options{})
-			if err == nil {
-				c.diagnosed(app.Doctor(cmd.Context(), book, o))
+			if err != nil {
+				return err
 			}
-			return err
+			exam.Kube = exam.Kube || cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context")
+			for _, id := range c.flags.approve {
+				if s, err := book.Step(id); err != nil || !slices.Contains(s.Uses.Requires, steps.NodeHelper) || !exam.Kube {
+					return incident.WithHint(fmt.Errorf("--approve %s: doctor has nothing of it to try", id), "it runs the node helper with --kube --approve pod-block")
+				}
+				exam.RunHelper = true
+			}
+			switch {
+			case !role:
+				c.diagnosed(app.Doctor(cmd.Context(), book, o, exam))
+			case c.out.json:
+				c.out.object("role", map[string]any{"yaml": app.Role(book, o.Kube.Namespace)})
+			default:
+				fmt.Fprint(c.out.stdout, app.Role(book, o.Kube.Namespace))
+			}
+			return nil
 		}),
 	}
-	addAWS(cmd.Flags())
+	s := cmd.Flags()
+	s.BoolVar(&exam.Kube, "kube", false, "ask the cluster which permissions you have; --kubeconfig and --context imply it")
+	s.BoolVar(&exam.Docker, "docker", false, "try the Docker daemon")
+	s.BoolVar(&role, "role", false, "only print the least Role and ClusterRole that cover the playbook")
+	s.StringSliceVar(&c.flags.approve, "approve", nil, "really run the privileged node helper of `STEP`, and remove it again")
+	addCluster(s)
+	addAWS(s)
 	return cmd
 }
 
@@ -47,7 +76,9 @@ func (c *cli) diagnosed(checks []incident.Check, ready []app.Readiness) {
 	for _, step := range ready {
 		switch {
 		case c.out.json:
-			c.out.object("readiness", map[string]any{"step": step.Step, "lacks": step.Lacks})
+			c.out.object("readiness", map[string]any{"step": step.Step, "lacks": step.Lacks, "without": step.Without})
+		case len(step.Lacks) == 0 && len(step.Without) > 0:
+			c.out.printf("  %-10s %s: does less without %s", "ready", step.Step, strings.Join(step.Without, ", "))
 		case len(step.Lacks) == 0:
 			c.out.printf("  %-10s %s", "ready", step.Step)
 		default:
