@@ -378,4 +378,11 @@ func TestHelperLooksInsideAPod(t *testing.T) {
 	s.firebreak("triage", "--pod", "strict/guarded", "--approve", "pod-inspect").want(1, "pod-inspect", "failed").says("admission refuses the helper")
 	s.firebreak("triage", "--pod", "default/bare", "--approve", "pod-inspect", "--image", "127.0.0.1:1/absent:1").
 		want(1, "pod-inspect", "failed").says("cannot pull the helper's image")
+
+	// In the built-in playbook, the helpers stand in for a policy and a shell that the pod lacks.
+	r = s.firebreak("run", "--pod", "default/bare", "--phase", "contain", "--yes", "--approve", "pod-inspect,pod-block").
+		want(0, "pod-isolate", "proved", "pod-block", "proved", "pod-delete", "proved", "contained", "proved")
+	helperNoLeak(r, "originals")
+	s.Outside.Silent(t, bare.IP)
+	s.noHelperIsLeft()
 }
