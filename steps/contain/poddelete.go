@@ -35,13 +35,10 @@ type podDeleteStep struct {
 }
 
 func (*podDeleteStep) Plan(ctx context.Context, env *steps.Env) (plan steps.Plan, failures error) {
-	if env.Options.Keep {
-		return steps.Plan{Nothing: "--keep leaves the pod for forensics"}, nil
-	}
 	var waits []string
 	plan.Nothing = "no confirmed pod is left"
 	for _, t := range env.Case.Confirmed() {
-		if t.Gone || t.Pod.UID == "" {
+		if t.Pod.UID == "" || (t.Gone && t.Pod.Node == "") {
 			continue
 		}
 		switch pod, err := env.Kube.Pod(ctx, podtoken.Ref(t)); {
@@ -50,7 +47,9 @@ func (*podDeleteStep) Plan(ctx context.Context, env *steps.Env) (plan steps.Plan
 			waits, plan.Tasks = append(waits, wait), append(plan.Tasks, tasks...)
 		case err != nil:
 			failures = errors.Join(failures, err)
-		case pod.Annotations["kubernetes.io/config.mirror"] != "" && pod.Controller.Kind == "Node":
+		case env.Options.Keep:
+			plan.Nothing = "--keep leaves the pod for forensics"
+		case pod.Annotations["kubernetes.io/config.mirror"] != "":
 			waits = append(waits, fmt.Sprintf("%s is static, and the API cannot end it: remove its manifest on the node %s, and resume", t.Label(), pod.Node))
 		case podDeleteIsSelf(ctx, env, t):
 			waits = append(waits, "firebreak is using the token of "+t.Label()+": resume with other credentials")

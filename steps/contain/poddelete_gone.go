@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"firebreak/internal/incident"
@@ -31,24 +32,31 @@ func podDeleteVanished(ctx context.Context, env *steps.Env, t incident.Target) (
 	}) {
 		return "", nil
 	}
-	task, word := "ended-"+t.ID, "it had not reached a node"
+	ended, task := t.Label()+" has ended, and not by firebreak's hand: ", "ended-"+t.ID
+	if t.Gone && slices.ContainsFunc(env.Case.Notes, func(n incident.Note) bool { return n.Step == env.Step && strings.HasPrefix(n.Text, ended) }) {
+		return "", nil
+	}
+	word := "it had not reached a node"
 	if answer, ok := env.Case.Answers.Get(task); ok {
 		word = answer.By + " says so"
 	} else if t.Pod.Node != "" {
-		runs, err := podDeleteStillRuns(ctx, env, t, podDeleteGlance)
-		if err != nil {
-			return "", []incident.Task{{ID: task, Title: "See that " + incident.Visible(t.Label()) + " has ended", Choices: []string{"ended"},
-				Instructions: incident.Visible(fmt.Sprintf("Its object is gone, but a container can outlive that, and firebreak %v.", err)) +
-					incident.Visible(fmt.Sprintf(" On the node %s, this must list nothing:", t.Pod.Node)) +
+		switch runs, err := podDeleteStillRuns(ctx, env, t, podDeleteGlance); {
+		case err != nil:
+			tasks = []incident.Task{{ID: task, Title: "See that " + incident.Visible(t.Label()) + " has ended", Choices: []string{"ended"},
+				Instructions: incident.Visible(fmt.Sprintf("Its object is gone, but a container can outlive that, and firebreak %v. On the node %s, this must list nothing:", err, t.Pod.Node)) +
 					"\n  crictl ps --label io.kubernetes.pod.uid=" + incident.Slug(t.Pod.UID, 36)}}
-		}
-		if runs {
-			return fmt.Sprintf("the object of %s is gone, but the node %s still runs its container: end it there, and resume", t.Label(), t.Pod.Node), nil
+		case runs:
+			wait = fmt.Sprintf("the object of %s is gone, but the node %s still runs its container: end it there, and resume", t.Label(), t.Pod.Node)
 		}
 		word = "its kubelet runs no container of it"
 	}
-	t.Gone = true
-	env.Report(t)
-	env.Report(incident.Note{Step: env.Step, Text: fmt.Sprintf("%s has ended, and not by firebreak's hand: %s", t.Label(), word)})
-	return "", nil
+	// This also overrules a triage that went by the object alone.
+	if gone := wait == "" && tasks == nil; gone != t.Gone {
+		t.Gone = gone
+		env.Report(t)
+	}
+	if t.Gone {
+		env.Report(incident.Note{Step: env.Step, Text: ended + word})
+	}
+	return wait, tasks
 }

@@ -123,7 +123,7 @@ func podScaleCaptured(env *steps.Env, t incident.Target) bool {
 	// The step may have finished before this pod was confirmed, so it must have stored something of it.
 	step, _ := env.Case.Steps.Get(PodCapture.Name)
 	return podhelper.Captured(env.Case, t) || (step.Status == incident.StepDone && slices.ContainsFunc(env.Case.Artifacts.All(), func(a incident.Artifact) bool {
-		return a.Step == step.ID && slices.Contains(strings.Fields(strings.NewReplacer(",", " ", ":", " ").Replace(a.Source)), t.Pod.Namespace+"/"+t.Pod.Name)
+		return a.Step == step.ID && strings.HasSuffix(a.Source, t.Label())
 	}))
 }
 
