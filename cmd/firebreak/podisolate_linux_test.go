@@ -228,7 +228,7 @@ func TestIsolateOnePodOfADeployment(t *testing.T) {
 		t.Fatalf("a resume, a second case or a plain undo changed\n%s\ninto\n%s", before, after)
 	}
 
-	// With room for it, the ReplicaSet keeps the pod that it adopts.
+	// With this, the ReplicaSet finds its surplus among the others.
 	l.Kubectl(t, "annotate", "pod", bad.Name, "controller.kubernetes.io/pod-deletion-cost=100")
 	l.undo(r).says("as surplus")
 	l.Eventually(t, "the pod is back, and its probe has ended", func() bool {
@@ -319,6 +319,23 @@ func TestIsolateIsProvedOnlyWhereThePluginHolds(t *testing.T) {
 		l.enforce(pod(l, "allowed"), false)
 		l.isolate("allowed").want(1, "pod-isolate", "unproved").says("other traffic is still allowed by NetworkPolicy web")
 	})
+}
+
+func TestIsolateRestsOnTheNodesBlockOnlyWhileThatHolds(t *testing.T) {
+	s := helperEnter(t)
+	if s == nil {
+		return
+	}
+	l := &isolateLab{s.Cluster, t}
+	l.Apply(t, isolatePod("agent", "app: agent", ""))
+	bad := s.compromised("default", "agent")
+	book := l.file(strings.Replace(isolateBook, "uses: pod-isolate}", "uses: pod-isolate}, {id: pod-block, uses: pod-block}", 1))
+	r := s.firebreak("run", book, "--pod", "default/agent", "--assume-compromised", "--yes", "--keep", "--approve", "pod-block").
+		want(0, "pod-isolate", "proved", "pod-block", "proved", "contained", "proved").says("block on the node holds", "was not shown to hold it")
+	l.Outside.Silent(t, bad.IP)
+	s.firebreak("undo", r.dir(), "--step", "pod-block")
+	l.Outside.Flowing(t, bad.IP)
+	s.firebreak("resume", r.dir()).want(1, "pod-isolate", "unproved", "contained", "unproved").says("does not enforce")
 }
 
 func isolateCRD(group, version, kind, scope string) string {

@@ -124,8 +124,8 @@ func isolationHolds(ctx context.Context, env *steps.Env, pod kube.Pod, mark stri
 	return env.Kube.Denied(ctx, kube.Isolation{Pod: pod.Ref, Mark: mark})
 }
 
-// Apply makes the denies first. They select nothing until the patch, so the
-// pod is never without its old labels and without them at once.
+// Apply makes the denies first. They select nothing until the patch, which
+// moves the pod from its old policies to them with no gap.
 func (*isolateStep) Apply(ctx context.Context, env *steps.Env, w *steps.Writers, c incident.Change) error {
 	i, err := isolationOf(c)
 	if err != nil {

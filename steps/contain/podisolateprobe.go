@@ -31,8 +31,9 @@ const (
 // which every container is told of, and then lists the pod's sockets.
 const isolationScript = `command -v nc >/dev/null && [ -n "$KUBERNETES_SERVICE_HOST" ] && {
 	try() { nc -w 2 "$KUBERNETES_SERVICE_HOST" "$KUBERNETES_SERVICE_PORT" </dev/null >/dev/null 2>&1; }
+	began=$(date +%s)
 	try || try
-	echo "connect $?"
+	echo "connect $? $(($(date +%s) - began))"
 }
 for table in tcp tcp6 udp udp6; do
 	[ -e /proc/net/$table ] || [ $table != tcp ] || exit
@@ -47,6 +48,8 @@ type isolationSight struct {
 	// Tried says that there was a program to connect with.
 	Tried   bool `json:"tried"`
 	Reached bool `json:"reached"`
+	// Dropped says that both tries timed out. A quick failure could be the pod's own doing.
+	Dropped bool `json:"dropped"`
 	// Open are the connections that may still carry bytes; Cut are those that resend in vain.
 	Open []string `json:"open,omitempty"`
 	Cut  []string `json:"cut,omitempty"`
@@ -87,9 +90,11 @@ func isolationParse(text string, own []string) (s isolationSight, err error) {
 	var table string
 	for line := range strings.Lines(text) {
 		switch f := strings.Fields(line); {
-		case len(f) == 2 && f[0] == "connect":
+		case len(f) == 3 && f[0] == "connect":
 			// Any other status says that nc did not run, or was killed.
 			s.Tried, s.Reached = f[1] == "0" || f[1] == "1", f[1] == "0"
+			seconds, _ := strconv.Atoi(f[2])
+			s.Dropped = f[1] == "1" && seconds >= 4
 		case len(f) == 2 && f[0] == "table":
 			table = strings.TrimSuffix(f[1], "6")
 		case len(f) >= 10 && f[0] != "sl":

@@ -67,7 +67,7 @@ func isolationTest(ctx context.Context, env *steps.Env, i isolation, s kube.Surr
 	var now isolationSight
 	poll(ctx, env, isolationWait, func() incident.Proof {
 		now, err = isolationProbe(ctx, env, i, s.Pod)
-		return incident.Proof{Proved: err != nil || (!now.Reached && len(now.Open) == 0)}
+		return incident.Proof{Proved: err != nil || (now.Dropped && len(now.Open) == 0)}
 	})
 	if err != nil {
 		return isolationAskPod(ctx, env, s, err)
@@ -115,6 +115,8 @@ func isolationJudge(i isolation, s kube.Surroundings, before isolationBaseline, 
 	switch open := isolationStillAllowed(i, s, before); {
 	case now.Reached:
 		return incident.Unproved("%s", isolationLeak(s, now))
+	case !now.Dropped:
+		return incident.Unproved("%s, but at once and not by timing out, which the pod could have brought about itself", fails)
 	case len(now.Open) > 0:
 		return incident.Unproved("%s, but the plugin may let old ones live, and these are still open: %s", fails, incident.Some(now.Open, 5))
 	case len(open) > 0:
