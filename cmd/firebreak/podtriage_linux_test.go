@@ -223,6 +223,20 @@ func TestPodTriagePinsWhatItWasAskedAbout(t *testing.T) {
 			again.fail("%v became %v", pinned, all)
 		}
 	})
+	t.Run("nor is one that came after a failure", func(t *testing.T) {
+		first := firebreak(t, "triage", "--pod", "late", "--assume-compromised").want(1)
+		c.Kubectl(t, "run", "late", "--image=none")
+		if again := firebreak(t, "resume", first.dir()).says("younger than this case"); len(again.all("target")) > 0 {
+			again.fail("it was adopted")
+		}
+	})
+	t.Run("a workload whose ReplicaSets may not be read", func(t *testing.T) {
+		role := strings.Replace(surveyReader, `[""], resources: [pods], verbs: [get]`, `["", apps], resources: [pods, deployments], verbs: [get, list]`, 1)
+		r := firebreak(t, "triage", "--workload", "deploy/agent", "--kubeconfig", c.KubeconfigFor(t, "ann", role)).want(5).says("replicasets")
+		if all, _ := surveyTargets(r); len(all) != 3 {
+			r.fail("the pods are %v", all)
+		}
+	})
 	t.Run("a credential plugin", func(t *testing.T) {
 		config, err := os.ReadFile(c.Kubeconfig)
 		must(t, err)

@@ -23,6 +23,7 @@ type Pod struct {
 	ServiceAccount      string
 	Phase               string
 	HostNetwork         bool
+	Created             time.Time
 	// Deleting says that its deletion has been asked for.
 	Deleting bool
 	// Controller is the zero value for a bare pod.
@@ -54,7 +55,7 @@ type Container struct {
 func podOf(p *corev1.Pod) Pod {
 	pod := Pod{Ref: Ref{p.Namespace, p.Name, string(p.UID)}, Labels: p.Labels, Annotations: p.Annotations, Node: p.Spec.NodeName,
 		ServiceAccount: p.Spec.ServiceAccountName, Phase: string(p.Status.Phase), HostNetwork: p.Spec.HostNetwork,
-		Deleting: p.DeletionTimestamp != nil, Controller: controllerOf(p)}
+		Created: p.CreationTimestamp.Time, Deleting: p.DeletionTimestamp != nil, Controller: controllerOf(p)}
 	for _, ip := range p.Status.PodIPs {
 		pod.IPs = append(pod.IPs, ip.IP)
 	}

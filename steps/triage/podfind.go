@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"firebreak/internal/incident"
 	"firebreak/providers/kube"
@@ -178,12 +179,22 @@ func (s *podSearch) byWorkload(namespace string, missing []kube.Ref) error {
 }
 
 func (s *podSearch) owns(w kube.Description, pod kube.Pod) bool {
-	return pod.Controller.UID == w.UID ||
-		slices.ContainsFunc(s.chain(pod.Namespace, pod.Controller), func(d kube.Description) bool { return d.Controller.UID == w.UID })
+	if pod.Controller.UID == w.UID ||
+		slices.ContainsFunc(s.chain(pod.Namespace, pod.Controller), func(d kube.Description) bool { return d.Controller.UID == w.UID }) {
+		return true
+	}
+	// Where ReplicaSets may not be read, a Deployment's are known by their names.
+	hash, named := strings.CutPrefix(pod.Controller.Name, w.Name+"-")
+	return errors.Is(s.owners[pod.Controller.UID].err, kube.ErrForbidden) && w.Kind == "Deployment" && named && hash == pod.Labels["pod-template-hash"]
 }
 
 func (s *podSearch) add(pod kube.Pod, named bool) {
 	if slices.ContainsFunc(s.found, func(p *podFound) bool { return p.target.Pod.UID == pod.UID }) {
+		return
+	}
+	// The first visit may have failed before it could pin anything.
+	if s.env.Case.Visit.Command != s.env.Case.Case.Command && !pod.Created.Before(s.env.Case.OpenedAt.Truncate(time.Second)) {
+		s.env.Gap("the pod "+pod.String(), incident.WithHint(errors.New("it is younger than this case, so it is left alone"), "open a new case for it"))
 		return
 	}
 	chain := s.chain(pod.Namespace, pod.Controller)
