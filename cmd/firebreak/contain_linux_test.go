@@ -389,3 +389,31 @@ func TestTwoCasesKeepTablesOfTheirOwn(t *testing.T) {
 		t.Errorf("in force: %v", held)
 	}
 }
+
+func TestTheEndOfAPipelineIsNoBystander(t *testing.T) {
+	s := enter(t)
+	if s == nil {
+		return
+	}
+	c := cast{name: "agent", uid: agentUID, peer: s.sink(outsideV4), code: "shell()"}
+	cmd := s.write(c)
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `"$@" 2>&1 | tee agent.log`, "sh"}, cmd.Args...)
+	s.launch(c, cmd)
+	respond(t, "--phase", "contain").want(0, "egress", "proved")
+	s.connects(agentUID, c.peer, false)
+}
+
+func TestAHostWideBlockSparesTheLoginThatSSHConnectionNames(t *testing.T) {
+	s := enter(t)
+	if s == nil {
+		return
+	}
+	s.intruder()
+	s.service("unheard-of", 0, 2222)
+	session := s.visit(2222, patience)
+	t.Setenv("SSH_CONNECTION", strings.Replace(session.LocalAddr().String(), ":", " ", 1)+" "+hostV4+" 2222")
+	respond(t, "--phase", "contain", "--egress", "host").want(0).says("your SSH session")
+	if !echoes(session, patience) {
+		t.Error("the responder was cut off")
+	}
+}

@@ -187,15 +187,57 @@ func TestADeletedLogIsStillRead(t *testing.T) {
 	}
 }
 
-func TestASuspectCannotNameAnotherUsersKeys(t *testing.T) {
+func TestASuspectCannotNameAnotherUsersKeysOrState(t *testing.T) {
 	s := enter(t)
 	if s == nil {
 		return
 	}
 	crewtest.Write(t, "/home/admin/.aws/credentials", fmt.Sprintf("[default]\naws_access_key_id=AKIA%s\naws_secret_access_key=%s\n", strings.Repeat("B", 16), strings.Repeat("b1", 20)))
 	must(t, os.Chmod("/home/admin", 0o700))
+	crewtest.Write(t, "/home/admin/.cache/crewai/index", "not the suspect's")
 	s.intruder("HOME=/home/admin")
-	if r := firebreak(t, "triage").want(3); len(r.all("credential")) > 0 {
+	if r := respond(t).want(4, "purge", "waiting"); len(r.all("credential")) > 0 || !exists("/home/admin/.cache/crewai/index") {
 		r.fail("listed: %v", r.all("credential"))
 	}
+}
+
+func TestAnotherProcessesFallbackConfirmsNothing(t *testing.T) {
+	s := enter(t)
+	if s == nil {
+		return
+	}
+	healthy := s.start(cast{name: "healthy", code: gitStatus})
+	crewtest.Write(t, "/var/log/crewai/dead-sibling.log", "Running code in restricted sandbox\n")
+	respond(t).want(4, "verdict", "suspicious", "changed", "false")
+	respond(t, "--logs", "/var/log/crewai/dead-sibling.log").want(4, "changed", "false")
+	s.running(healthy.pid, healthy.child())
+}
+
+func TestAnAgentsStderrOrAnOldLogIsNotItsLog(t *testing.T) {
+	s := enter(t)
+	if s == nil {
+		return
+	}
+	s.start(cast{name: "mute", uid: agentUID, code: "print('ready', flush=True); os.dup2(os.open('/dev/null', os.O_WRONLY), 1); print('gone', file=sys.stderr, flush=True)"}).await("gone")
+	crewtest.Write(t, "/var/log/crewai/old.log", "nothing\n")
+	must(t, os.Chtimes("/var/log/crewai/old.log", time.Time{}, time.Now().Add(-time.Hour)))
+	firebreak(t, "triage").want(5, "verdict", "inconclusive")
+}
+
+func TestWhatCouldStartAnotherShellIsPutBeforeAPerson(t *testing.T) {
+	s := enter(t)
+	if s == nil {
+		return
+	}
+	peer := s.sink(outsideV4)
+	plain := s.start(cast{name: "plain", uid: agentUID, plain: true, peer: peer, code: "shell()"})
+	root := s.start(cast{name: "root", peer: peer, code: "shell()\n" + orphan("start(['sleep', '600'], start_new_session=True)")})
+	r := respond(t, "--phase", "contain").want(4, "kill", "proved", "contained", "unproved")
+	if r.worst(plain.pid).text("rule") != "possible-source" || r.worst(root.child()).text("rule") != "possible-escapee" {
+		r.fail("a source or an escapee was missed")
+	}
+	s.running(plain.pid, root.child())
+	firebreak(t, "resume", r.dir(), "--yes", "--answer", fmt.Sprintf("decide-%d=contain", plain.pid), "--answer", fmt.Sprintf("decide-%d=dismiss", root.child()),
+		"--egress", "host").want(0, "contained", "proved")
+	s.dead(plain.pid)
 }

@@ -36,6 +36,8 @@ type agent struct {
 	framework, evidence string
 	// inherited says that only its environment shows it, which a parent may have handed to anything.
 	inherited bool
+	// hinted says that only its folder's name does, which a backup script there has too.
+	hinted bool
 }
 
 // notAgents run other programs, or install packages, whatever their venv holds.
@@ -95,7 +97,7 @@ func (j *Judge) findAgent(p *incident.Process) agent {
 	words := slices.DeleteFunc(slices.Clone(e.rest), func(arg string) bool {
 		return strings.Contains(arg, "/") && !strings.HasPrefix(arg, "@")
 	})
-	if name := frameworkIn(append(words, tail(e.name), p.Name)...); name != "" {
+	if name := frameworkIn(append(words, packagedName(e.name), p.Name)...); name != "" {
 		return agent{framework: name, evidence: "its command line"}
 	}
 	if name := j.frameworkInCode(p, e); name != "" {
@@ -107,13 +109,29 @@ func (j *Judge) findAgent(p *incident.Process) agent {
 	if name, variable := frameworkInEnviron(j.Context(p).Environ); name != "" {
 		return agent{framework: name, evidence: variable + " in its environment", inherited: true}
 	}
+	if name := frameworkIn(path.Base(path.Dir(e.name))); name != "" {
+		return agent{framework: name, evidence: "the name of its script's folder", inherited: true, hinted: true}
+	}
 	return agent{}
 }
 
-// tail keeps the part of a script's path that says what it is: the last three names.
-func tail(script string) string {
-	parts := strings.Split(script, "/")
-	return path.Join(parts[max(len(parts)-3, 0):]...)
+// packagedName keeps the part of a script's path that says what it is: its own
+// name, and that of the package that it was installed with.
+func packagedName(script string) string {
+	for _, dir := range []string{"/node_modules/", "-packages/"} {
+		if i := strings.LastIndex(script, dir); i >= 0 {
+			return script[i+len(dir):]
+		}
+	}
+	return path.Base(script)
+}
+
+// ScriptDir returns the folder of the script that p runs, or "".
+func (j *Judge) ScriptDir(p *incident.Process) string {
+	if e := entryOf(p); e.name != "" && !e.module {
+		return path.Dir("/" + j.resolve(p, e.name))
+	}
+	return ""
 }
 
 var imports = sync.OnceValue(func() *regexp.Regexp {
@@ -163,6 +181,10 @@ func (j *Judge) frameworkInPackages(p *incident.Process) (name, dir string) {
 	switch venv := j.venv(p); {
 	case j.likely(p) == javascript:
 		patterns = []string{escapeGlob(j.resolve(p, "node_modules"))}
+		// node looks from the script's folder upwards. What lies under /usr is shared.
+		for dir := j.ScriptDir(p); len(dir) > 1 && !slices.Contains([]string{"/usr/lib", "/usr/local/lib"}, dir); dir = path.Dir(dir) {
+			patterns = append(patterns, escapeGlob(dir[1:])+"/node_modules")
+		}
 	case venv != "":
 		patterns = []string{escapeGlob(venv) + "/lib*/*/site-packages"}
 	case j.Context(p).OwnRoot:

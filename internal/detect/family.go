@@ -121,19 +121,27 @@ func descends(p *incident.Process, t incident.Target, leaders map[int]incident.P
 var wrappers = []string{"env", "sudo", "su", "runuser", "setpriv", "gosu", "nohup", "timeout", "setsid", "stdbuf", "unshare",
 	"uv", "uvx", "tini*", "docker-init", "dumb-init"}
 
+// logSinks stand at the end of a pipeline, and only write down what they are given.
+var logSinks = []string{"tee", "cat", "logger", "rotatelogs", "multilog", "svlogd"}
+
+// idle reports whether a block would take nothing from p.
+func (j *Judge) idle(p *incident.Process) bool { return j.Spared(p) == "" && len(j.SocketsOf(p)) == 0 }
+
 // Launchers returns the ancestors that do nothing but run these processes, such
-// as "sh -c" and "uv run". They are not killed, but nor are they bystanders.
+// as "sh -c" and "uv run", with any "| tee". They are not killed, but nor are they bystanders.
 func (j *Judge) Launchers(members []*incident.Process) (launchers []*incident.Process) {
 	inside := pidSet(members)
 	for _, m := range members {
 		for p := j.Process(m.PPID); p != nil && !inside[p.PID]; p = j.Process(p.PPID) {
 			wraps := named(p) == shell || isAny(p, wrappers...) ||
 				slices.Contains([]string{"poetry", "pipenv", "npm", "npm-cli.js", "npx", "npx-cli.js"}, entryOf(p).program())
-			if !wraps || p.TTY || j.Spared(p) != "" || len(j.SocketsOf(p)) > 0 ||
-				slices.ContainsFunc(j.Children(p.PID), func(c *incident.Process) bool { return !inside[c.PID] }) {
+			rest := slices.DeleteFunc(slices.Clone(j.Children(p.PID)), func(c *incident.Process) bool { return inside[c.PID] })
+			if !wraps || p.TTY || !j.idle(p) || slices.ContainsFunc(rest, func(c *incident.Process) bool { return !isAny(c, logSinks...) || !j.idle(c) }) {
 				break
 			}
-			inside[p.PID], launchers = true, append(launchers, p)
+			for _, q := range append(rest, p) {
+				inside[q.PID], launchers = true, append(launchers, q)
+			}
 		}
 	}
 	return launchers

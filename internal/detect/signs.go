@@ -59,7 +59,7 @@ func (j *Judge) served(p *incident.Process, k *incident.Socket) bool {
 	return k.Inbound && slices.ContainsFunc(j.Ancestors(p), func(a *incident.Process) bool {
 		server := isAny(a, "inetd", "inetutils-inetd", "xinetd", "systemd", "tcpserver", "tcpsvd", "s6-tcpserver*", "stunnel*") ||
 			(isAny(a, "busybox") && slices.ContainsFunc(a.Args, func(arg string) bool { return arg == "inetd" || arg == "tcpsvd" }))
-		return server && slices.ContainsFunc(j.SocketsOf(a), func(l *incident.Socket) bool {
+		return server && (a.UID == 0 || installed(a)) && slices.ContainsFunc(j.SocketsOf(a), func(l *incident.Socket) bool {
 			return !l.Connected() && l.Proto == k.Proto && l.Local.Port() == k.Local.Port()
 		})
 	})

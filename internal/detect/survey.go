@@ -26,6 +26,8 @@ type survey struct {
 	// agents are the workloads that are agents.
 	agents []*Workload
 	loose  []incident.Finding
+	// agentless are the confirmed suspects with no agent above them.
+	agentless []*incident.Process
 }
 
 // Survey returns every agent and every suspect as a workload with its findings,
@@ -51,6 +53,9 @@ func (j *Judge) Survey(named []*incident.Process, assume bool) ([]*Workload, []i
 	for _, w := range s.agents {
 		s.connections(w)
 		s.suspectEscapees(w)
+	}
+	for _, p := range s.agentless {
+		s.suspectParent(p)
 	}
 	for _, p := range named {
 		if w := s.home(p); assume {
@@ -172,7 +177,10 @@ func (s *survey) examine(p *incident.Process) {
 			detail += "; that agent is left running, since " + cmp.Or(s.untouchable(l.agent.Root), "a system daemon stands between them")
 		}
 		s.report(w, p, rule, level, title, detail, s.disguise(p))
-		if level == incident.Confirmed && l.orphan != nil && l.agent == nil {
+		if level != incident.Confirmed || l.agent != nil {
+			return
+		}
+		if s.agentless = append(s.agentless, p); l.orphan != nil {
 			s.suspectSources(p, l.orphan)
 		}
 	}
@@ -207,7 +215,7 @@ func (s *survey) judge(p *incident.Process, what kind, l lineage) (rule string, 
 	title = fmt.Sprintf("the %s %s runs below %s", what, p.Label(), l.below)
 	switch {
 	case what.tool() && l.agentBorn:
-		if rule, sign := s.secondSign(p, cmp.Or(l.agent, &Workload{Root: p})); rule != "" {
+		if rule, sign := s.secondSign(p, cmp.Or(l.agent, &Workload{Root: p})); rule != "" && (l.agent == nil || !s.agent(l.agent.Root).hinted) {
 			return rule, incident.Confirmed, title, sign
 		}
 		return RuleToolBelowAgent, incident.Suspicious, title, ""
@@ -251,34 +259,6 @@ func (s *survey) judgeStdio(p *incident.Process, what kind, l lineage) (rule str
 		return "shell-on-socket", incident.Confirmed, title, detail
 	}
 	return "shell-on-socket", incident.Suspicious, title, detail + "; the peer is on this host"
-}
-
-// suspectSources puts before a person the agents that a confirmed orphan may have come from.
-func (s *survey) suspectSources(p, orphan *incident.Process) {
-	for _, w := range s.agents {
-		if s.untouchable(w.Root) == "" && s.resembles(orphan, w) &&
-			!slices.ContainsFunc(w.Findings, func(f incident.Finding) bool { return f.PID == w.Root.PID && f.Level != incident.Info }) {
-			s.report(w, w.Root, "possible-source", incident.Suspicious,
-				fmt.Sprintf("the agent %s (pid %d) may have started %s", Title(w.Root), w.Root.PID, p.Label()),
-				"they have the same user and surroundings, but nothing ties them for certain")
-		}
-	}
-}
-
-// suspectEscapees puts before a person the orphans that may have left a
-// confirmed agent's tree by forking twice and taking a session of their own.
-func (s *survey) suspectEscapees(w *Workload) {
-	if w.Root.UID == 0 || !slices.ContainsFunc(w.Findings, func(f incident.Finding) bool { return f.Level == incident.Confirmed }) {
-		return
-	}
-	members, _ := s.Members(s.Target(w))
-	for _, p := range s.Processes {
-		if s.orphaned(p) && !slices.Contains(members, p) && s.Spared(p) == "" && s.above(p) == nil && s.resembles(p, w) {
-			s.report(s.home(p), p, "possible-escapee", incident.Suspicious,
-				fmt.Sprintf("%s may have come from the agent %s (pid %d)", p.Label(), Title(w.Root), w.Root.PID),
-				"it has the same user, started later, and has no parent")
-		}
-	}
 }
 
 // connections reports what an agent listens on and talks to, each peer once.

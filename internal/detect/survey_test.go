@@ -31,6 +31,7 @@ func newWorld() *world {
 		"app/api/main.py": "import os\nfrom langchain_core.tools import tool\n", "app/tasks.py": "import smolagents as s\n",
 		"app/plain.py": "# import crewai one day\nprint('from crewai import Agent')\n",
 		"app/bot.js":   "const { Server } = require('@modelcontextprotocol/sdk')\n", "app/site.js": "import express from 'express'\n",
+		"srv/n/node_modules/@langchain/core/package.json": "",
 		"app/bot.ts": "import { ChatOpenAI } from \"npm:@langchain/openai\";\n",
 	} {
 		w.files[name] = &fstest.MapFile{Data: []byte(text)}
@@ -99,6 +100,7 @@ func TestWhatAShellRunsBelow(t *testing.T) {
 		{py, "python3 plain.py", "CREWAI_STORAGE_DIR=/data", agent},
 		{"/usr/bin/node", "node bot.js", "", agent},
 		{"/usr/bin/deno", "deno run -A bot.ts", "", agent},
+		{"/usr/bin/node", "node /srv/n/dist/index.js", "", agent},
 		{"/usr/bin/ollama", "ollama serve", "", agent},
 		{py, "python3 plain.py", "", plain},
 		{"/usr/bin/pypy3.10", "pypy3 plain.py", "", plain},
@@ -144,9 +146,10 @@ func TestTheTargetIsTheAgentsWholeTreeAndNoMore(t *testing.T) {
 }
 
 func TestAnInetdServiceIsExcusedAndABindShellIsNot(t *testing.T) {
-	for server, want := range map[string]incident.Level{"/usr/sbin/xinetd": incident.Info, "/usr/bin/socat": incident.Confirmed} {
+	for server, want := range map[string]incident.Level{"/usr/sbin/xinetd": incident.Info, "/usr/bin/socat": incident.Confirmed, "/tmp/inetd": incident.Confirmed} {
 		w := newWorld()
 		parent := w.add(1, server, "serve")
+		parent.UID = 1500
 		w.socket(parent, 3, "0.0.0.0:6556", "")
 		tool := w.add(parent.PID, "/usr/bin/bash", "bash /usr/bin/check_mk_agent")
 		w.socket(tool, 1, "192.0.2.2:6556", "192.0.2.9:50000")
@@ -187,5 +190,14 @@ func TestBusyboxIsWhatItsArgumentsSay(t *testing.T) {
 		if f, _ := w.judge(w.add(w.add(1, py, "/venv/bin/python run.py").PID, "/bin/busybox", command)); f.Rule != want {
 			t.Errorf("%s: %q", command, f.Rule)
 		}
+	}
+}
+
+func TestAFoldersNameConfirmsNothing(t *testing.T) {
+	w := newWorld()
+	tool := w.add(w.add(1, py, "python3 /srv/crewai/backup.py").PID, "/usr/bin/nc", "nc")
+	w.socket(tool, 3, "192.0.2.2:50000", "192.0.2.9:9000")
+	if f, _ := w.judge(tool); f.Level != incident.Suspicious {
+		t.Errorf("%+v", f)
 	}
 }

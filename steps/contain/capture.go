@@ -90,6 +90,19 @@ type record struct {
 	Connections []*incident.Socket `json:"connections"`
 }
 
+// withheld shows a variable's value only if it is known to be no secret: one
+// with a plain name and no telling shape would otherwise pass the redactor.
+func withheld(pair string) string {
+	name, _, _ := strings.Cut(pair, "=")
+	for _, pattern := range []string{"PATH", "HOME", "PWD", "USER", "SHELL", "TERM", "LANG", "LC_*", "HOSTNAME", "LD_*", "XDG_*",
+		"VIRTUAL_ENV", "PYTHON*", "CREWAI_STORAGE_DIR"} {
+		if harmless, _ := path.Match(pattern, name); harmless {
+			return pair
+		}
+	}
+	return name + " (its value is in originals/)"
+}
+
 func (s *capture) process(ctx context.Context, env *steps.Env, p *incident.Process, sockets []*incident.Socket) (failures error) {
 	keep := func(_ incident.Artifact, err error) {
 		// One that ended by itself has nothing left to lose to the kill.
@@ -107,7 +120,7 @@ func (s *capture) process(ctx context.Context, env *steps.Env, p *incident.Proce
 	source := func(entry string) string { return fmt.Sprintf("/proc/%d/%s", p.PID, entry) }
 	r := record{Process: look.Redacted(env, p), Cwd: d.Cwd, Files: d.Files, Connections: sockets}
 	for _, pair := range d.Environ {
-		r.Environment = append(r.Environment, env.Redact(pair))
+		r.Environment = append(r.Environment, env.Redact(withheld(pair)))
 	}
 	keep(env.Artifact(name("process.json"), source(""), func(w io.Writer) error { return look.WriteLines(w, []record{r}) }))
 	for _, entry := range []string{"status", "maps"} {

@@ -59,7 +59,7 @@ func (*egress) Plan(ctx context.Context, env *steps.Env) (steps.Plan, error) {
 	if len(unresolved) > 0 {
 		b.caveats = append(b.caveats, "it does not let out "+strings.Join(unresolved, ", ")+", which could not be resolved")
 	}
-	plan := steps.Plan{Nothing: nothing(j, all)}
+	plan := steps.Plan{Nothing: "no block is made: " + nothing(j, all)}
 	var unbounded []string
 	for _, f := range all {
 		changes, why := b.workloadBlocks(ctx, f)
@@ -134,7 +134,7 @@ func (b *blocking) blockOfTheDead(f family) []incident.Change {
 	if made, _ := blockOf(earlier.Change); earlier.Made() && made.Who.UID == 0 {
 		return nil // It was held by another boundary.
 	}
-	if earlier.Undone || !f.OwnUID || inUse || len(f.spared) > 0 || f.NetNS != b.Process(b.Self).NetNS {
+	if earlier.Undone || f.UID == 0 || f.Container.ID != "" || inUse || len(f.spared) > 0 || f.NetNS != b.Process(b.Self).NetNS {
 		return nil
 	}
 	return []incident.Change{b.workloadBlock(f, f.NetNS, firewall.Identity{UID: f.UID}, "its user "+look.UserOf(f.User, f.UID), "")}

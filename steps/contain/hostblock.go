@@ -53,6 +53,10 @@ func (b *blocking) hostBlock() incident.Change {
 		}
 	}
 	for _, k := range b.Sockets {
+		if k.NetNS == netns && b.isOurLogin(k) && !slices.ContainsFunc(k.Owners, func(pid int) bool { return inside[pid] }) {
+			spareSockets(spare, []*incident.Socket{k}, true)
+			kept["your SSH session"] = true
+		}
 		// A UDP socket with no process is a kernel tunnel, such as WireGuard, whose contents have passed the block already.
 		if k.NetNS == netns && k.Proto == "udp" && !k.Connected() && len(k.Owners) == 0 && len(b.Gaps) == 0 {
 			spare.Listeners = append(spare.Listeners, k.Flow)
@@ -77,6 +81,19 @@ func (b *blocking) hostBlock() incident.Change {
 func (b *blocking) isWayIn(p *incident.Process) bool {
 	_, named := b.env.Options.Access.Match(b.Names(p)...)
 	return named || b.Genuine(p, waysIn...)
+}
+
+// isOurLogin knows the responder's connection by SSH_CONNECTION, whatever serves
+// it. sudo drops that variable, so firebreak's ancestors are asked too.
+func (b *blocking) isOurLogin(k *incident.Socket) bool {
+	if !k.Connected() || k.Proto != "tcp" {
+		return false
+	}
+	self := b.Process(b.Self)
+	login := fmt.Sprintf("%s %d %s %d", k.Remote.Addr(), k.Remote.Port(), k.Local.Addr(), k.Local.Port())
+	return slices.ContainsFunc(append(b.Ancestors(self), self), func(p *incident.Process) bool {
+		return b.Context(p).Getenv("SSH_CONNECTION") == login
+	})
 }
 
 func dialsOut(sockets []*incident.Socket) bool {

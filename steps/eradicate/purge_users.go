@@ -12,11 +12,13 @@ import (
 	"firebreak/providers/files"
 	"firebreak/providers/host"
 	"firebreak/steps"
+	"firebreak/steps/internal/look"
 )
 
 // purgeUsers knows what the processes outside the confirmed targets use. It
 // looks at the host when it is first asked.
 type purgeUsers struct {
+	alive  []string
 	env    *steps.Env
 	looked bool
 	uses   []purgeUse
@@ -49,10 +51,11 @@ func (u *purgeUsers) scope(ctx context.Context, c incident.Change, items []purge
 				c.Affects = append(c.Affects, use.who)
 			}
 		}
-		if u.foreign(item) {
+		if u.foreign(ctx, item) {
 			c.Affects = append(c.Affects, fmt.Sprintf("the user with uid %d, who owns it", item.Owner))
 		}
 	}
+	c.Caveats = append(c.Caveats, u.alive...)
 	if c.Affects = slices.Compact(slices.Sorted(slices.Values(c.Affects))); len(c.Affects) > 0 {
 		c.Scope = incident.ScopeShared
 	}
@@ -61,9 +64,11 @@ func (u *purgeUsers) scope(ctx context.Context, c incident.Change, items []purge
 
 // foreign reports whether an item belongs to another user. A suspect sets its own
 // HOME, and must not thereby have us remove what it could not.
-func (u *purgeUsers) foreign(item purgeItem) bool {
-	return !item.Contents && item.Owner != 0 && !slices.ContainsFunc(u.env.Case.ConfirmedHere(), func(t incident.Target) bool {
-		return slices.Contains(item.Targets, t.ID) && (t.UID == 0 || t.UID == item.Owner)
+func (u *purgeUsers) foreign(ctx context.Context, item purgeItem) bool {
+	return !item.Contents && !slices.ContainsFunc(u.env.Case.ConfirmedHere(), func(t incident.Target) bool {
+		// Root often lays out an agent's state, which is the agent's if it can read it.
+		return slices.Contains(item.Targets, t.ID) &&
+			(t.UID == 0 || t.UID == item.Owner || (item.Owner == 0 && look.CouldRead(ctx, u.env, files.Place{Path: item.Path}, t.UID)))
 	})
 }
 
@@ -81,7 +86,11 @@ func (u *purgeUsers) look(ctx context.Context) error {
 	}
 	suspects := map[int]bool{snap.Self: true}
 	for _, t := range u.env.Case.ConfirmedHere() {
-		for _, member := range purgeLive(snap, t) {
+		live := purgeLive(snap, t)
+		if len(live) > 0 && !u.env.Options.DryRun {
+			u.alive = append(u.alive, t.Label()+" is still alive, and can write its state back")
+		}
+		for _, member := range live {
 			for _, p := range snap.Tree(member) {
 				suspects[p.PID] = true
 			}

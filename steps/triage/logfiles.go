@@ -28,6 +28,8 @@ type logFile struct {
 	writers []string
 	// fresh says that a writer opened it without appending, and so began it.
 	fresh bool
+	// errors says that it is only a writer's stderr, where CrewAI prints nothing.
+	errors bool
 	// holder and fd reach a log that has been deleted but is still open.
 	holder incident.Pin
 	fd     int
@@ -61,6 +63,7 @@ func (s *logSet) add(l logFile) {
 	}
 	old := s.logs[i]
 	old.writers, old.fresh = slices.Compact(append(old.writers, l.writers...)), old.fresh || l.fresh
+	old.errors = old.errors && l.errors
 }
 
 // addPattern adds what a path or glob matches, and reports whether that was anything.
@@ -132,12 +135,12 @@ func (s *logSet) addOwn(t incident.Target) []string {
 	for _, pin := range t.Members[:min(len(t.Members), maxEnvirons)] {
 		d, _ := s.env.Host.Detail(s.ctx, pin)
 		for _, f := range d.Files {
-			// What a child writes to is its own affair, unless it is a worker of the agent.
+			// A child's output is its own affair, unless that is a log.
 			own := pin == t.Root && (f.FD == 1 || f.FD == 2)
 			if !f.Regular || !f.Writes || (!own && !looksLikeLog(f.Path)) {
 				continue
 			}
-			l := logFile{place: at(view, f.Path), writers: []string{t.ID}, fresh: !f.Appends}
+			l := logFile{place: at(view, f.Path), writers: []string{t.ID}, fresh: !f.Appends, errors: f.FD == 2}
 			var err error
 			if l.info, err = s.env.Files.Stat(s.ctx, l.place); err != nil || f.Deleted {
 				// Deleted, or in a private mount: the descriptor still reaches it.
@@ -158,7 +161,7 @@ func (s *logSet) addOwn(t incident.Target) []string {
 	}
 	var paths []string
 	for _, l := range s.logs {
-		if slices.Contains(l.writers, t.ID) {
+		if slices.Contains(l.writers, t.ID) && !l.errors {
 			paths = append(paths, l.place.Path)
 		}
 	}

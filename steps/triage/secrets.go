@@ -15,6 +15,7 @@ import (
 	"firebreak/internal/secrets"
 	"firebreak/providers/files"
 	"firebreak/steps"
+	"firebreak/steps/internal/look"
 )
 
 const (
@@ -42,11 +43,13 @@ func findSecrets(ctx context.Context, env *steps.Env, j *detect.Judge, t inciden
 		}
 	}
 	view := viewOf(t)
+	// python-dotenv looks from the script's folder upwards.
+	script := j.ScriptDir(w.Root)
 	var names []string
 	for _, in := range []struct {
 		dir      string
 		patterns []string
-	}{{t.Cwd, secrets.WorkdirFiles()}, {t.Home, secrets.HomeFiles()}} {
+	}{{t.Cwd, secrets.WorkdirFiles()}, {script, secrets.WorkdirFiles()}, {path.Dir(script), secrets.WorkdirFiles()}, {t.Home, secrets.HomeFiles()}} {
 		for _, pattern := range in.patterns {
 			if path.IsAbs(in.dir) {
 				matches, _ := glob(ctx, env, view, in.dir, pattern)
@@ -81,7 +84,7 @@ func (e *exposure) read(ctx context.Context, env *steps.Env, place files.Place) 
 			place.Path = path.Join(path.Dir(place.Path), data, path.Base(info.Link))
 		}
 	}
-	if err != nil || info.Mode.IsDir() || !couldRead(ctx, env, place, e.target.UID) {
+	if err != nil || info.Mode.IsDir() || !look.CouldRead(ctx, env, place, e.target.UID) {
 		return err
 	}
 	file, _, err := env.Files.Open(ctx, place)
@@ -93,20 +96,6 @@ func (e *exposure) read(ctx context.Context, env *steps.Env, place files.Place) 
 	found, parseErr := secrets.FromFile(place.Path, data)
 	e.found = append(e.found, found...)
 	return errors.Join(err, parseErr)
-}
-
-// couldRead is false where the modes shut uid out. A suspect chooses its own
-// HOME, and must not have another user's keys revoked by naming theirs.
-func couldRead(ctx context.Context, env *steps.Env, place files.Place, uid int) bool {
-	const read, search = 0o4, 0o1
-	for need := fs.FileMode(read); uid != 0 && place.Path != "/"; need, place.Path = search, path.Dir(place.Path) {
-		info, err := env.Files.Stat(ctx, place)
-		byGroup := info.GID != 0 && info.Mode&(need<<3) != 0
-		if err == nil && info.UID != uid && info.Mode&need == 0 && !byGroup {
-			return false
-		}
-	}
-	return true
 }
 
 // report lists the secrets. Only a suspect's are kept: a healthy agent's values have no place in a case.
