@@ -417,3 +417,19 @@ func TestAHostWideBlockSparesTheLoginThatSSHConnectionNames(t *testing.T) {
 		t.Error("the responder was cut off")
 	}
 }
+
+func TestTwoTargetsOfOneUserAreBothProvedBlocked(t *testing.T) {
+	s := enter(t)
+	if s == nil {
+		return
+	}
+	_, first := s.intruder()
+	second := s.sink(outsideV6)
+	s.start(cast{name: "sibling", uid: agentUID, code: "shell()", peer: second})
+	second.flowing()
+	respond(t, "--max-targets", "1").want(4, "changed", "false")
+	r := respond(t, playbookOf(t, "processes", "egress"), "--egress", "host").want(0, "egress", "proved")
+	first.silent()
+	second.silent()
+	firebreak(t, "resume", r.dir()).want(0, "egress", "proved", "changed", "false")
+}

@@ -5,15 +5,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/google/nftables"
+	"github.com/google/nftables/expr"
 	"golang.org/x/sys/unix"
 
+	"firebreak/internal/config"
 	"firebreak/internal/deadline"
 	"firebreak/internal/incident"
 	"firebreak/providers/internal/cgroupfs"
@@ -29,10 +34,36 @@ const (
 // A socket belongs to the cgroup of the process that made it, so a canary for
 // a cgroup takes a process of its own.
 func init() {
-	if len(os.Args) == 1 && os.Args[0] == canaryName {
-		_ = json.NewEncoder(os.Stdout).Encode(sendCanaries(true))
+	if len(os.Args) == 2 && os.Args[0] == canaryName {
+		_ = json.NewEncoder(os.Stdout).Encode(tag(os.Args[1]).send(true))
 		os.Exit(0)
 	}
+}
+
+// A tag is a canary's payload, and says which block it is for. Blocks can
+// overlap, so each lets the others' canaries by, to be dropped by their own.
+type tag string
+
+func (b Block) tag() tag { return tag(fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(b.Table+b.Name)))) }
+
+// The canary's destinations, none of which is beyond this machine.
+var (
+	allHosts4 = netip.MustParseAddr("224.0.0.1")
+	thisLink6 = netip.MustParseAddr("ff01::1")
+)
+
+// othersCanaries matches what another block's proof sends, and nothing that could leave.
+func (t tag) othersCanaries() (matches []match) {
+	const payloadAt, ttlAt = 8, 8
+	for _, addr := range []netip.Addr{allHosts4, thisLink6, netip.IPv6Loopback()} {
+		m := peer(config.Peer{Net: netip.PrefixFrom(addr, addr.BitLen())}, false)[0]
+		if addr.Is4() {
+			m = append(m, load(expr.PayloadBaseNetworkHeader, ttlAt, 1, 1), equals(0))
+		}
+		matches = append(matches, slices.Concat(m, port(unix.IPPROTO_UDP, destinationPort, canaryPort), match{
+			load(expr.PayloadBaseTransportHeader, payloadAt, uint32(len(t)), 1), &expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: []byte(t)}}))
+	}
+	return matches
 }
 
 // Canary implements Reader.
@@ -75,7 +106,7 @@ func (b Block) sendAs(ctx context.Context) ([]fate, error) {
 		return b.Who.Link.sendFrame()
 	}
 	if b.Who.Cgroup != "" {
-		return sendFromCgroup(ctx, b.Who.Cgroup)
+		return b.tag().sendFromCgroup(ctx, b.Who.Cgroup)
 	}
 	if b.Who.UID != 0 {
 		// The owner of a socket is the filesystem uid of the thread that made it.
@@ -85,10 +116,10 @@ func (b Block) sendAs(ctx context.Context) ([]fate, error) {
 		}
 		defer unix.Setfsuid(own) //nolint:errcheck // The thread is thrown away.
 	}
-	return sendCanaries(b.Spare == nil), nil
+	return b.tag().send(b.Spare == nil), nil
 }
 
-func sendFromCgroup(ctx context.Context, path string) (fates []fate, err error) {
+func (t tag) sendFromCgroup(ctx context.Context, path string) (fates []fate, err error) {
 	dir, err := cgroupfs.Dir(path, false)
 	if err != nil {
 		return nil, err
@@ -104,7 +135,7 @@ func sendFromCgroup(ctx context.Context, path string) (fates []fate, err error) 
 	ctx, cancel := context.WithTimeout(ctx, deadline.Limit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "/proc/self/exe")
-	cmd.Args, cmd.Env = []string{canaryName}, []string{}
+	cmd.Args, cmd.Env = []string{canaryName, string(t)}, []string{}
 	cmd.SysProcAttr = &syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: int(folder.Fd()), Setsid: true}
 	out, err := cmd.Output()
 	if err != nil {
@@ -119,15 +150,15 @@ type fate struct {
 	Dropped bool
 }
 
-// sendCanaries sends one datagram in each family that can be sent in at all.
+// send sends one datagram in each family that can be sent in at all.
 // It goes to a multicast group with a hop limit of zero, which passes the
 // firewall as a packet on its way out but never leaves the machine.
-func sendCanaries(loopbackCounts bool) (fates []fate) {
+func (t tag) send(loopbackCounts bool) (fates []fate) {
 	links, _ := net.Interfaces()
 	for _, f := range []struct {
 		name string
 		send func(link net.Interface) error
-	}{{"IPv4", canary4}, {"IPv6", canary6}} {
+	}{{"IPv4", t.send4}, {"IPv6", t.send6}} {
 		for _, loopback := range []bool{false, true} {
 			if err := sendOnAny(links, loopback, f.send); (!loopback || loopbackCounts) && !errors.Is(err, errNoWay) {
 				fates = append(fates, fate{f.name, err != nil})
@@ -153,25 +184,25 @@ func sendOnAny(links []net.Interface, loopback bool, send func(net.Interface) er
 	return errNoWay
 }
 
-func canary4(link net.Interface) error {
-	to := &unix.SockaddrInet4{Port: canaryPort, Addr: [4]byte{224, 0, 0, 1}}
-	return datagram(unix.AF_INET, to, func(fd int) error {
+func (t tag) send4(link net.Interface) error {
+	to := &unix.SockaddrInet4{Port: canaryPort, Addr: allHosts4.As4()}
+	return t.datagram(unix.AF_INET, to, func(fd int) error {
 		return errors.Join(unix.SetsockoptInt(fd, unix.IPPROTO_IP, unix.IP_MULTICAST_TTL, 0),
 			unix.SetsockoptIPMreqn(fd, unix.IPPROTO_IP, unix.IP_MULTICAST_IF, &unix.IPMreqn{Ifindex: int32(link.Index)}))
 	})
 }
 
-func canary6(link net.Interface) error {
-	to := &unix.SockaddrInet6{Port: canaryPort, Addr: [16]byte{0: 0xff, 1: 0x01, 15: 1}, ZoneId: uint32(link.Index)}
+func (t tag) send6(link net.Interface) error {
+	to := &unix.SockaddrInet6{Port: canaryPort, Addr: thisLink6.As16(), ZoneId: uint32(link.Index)}
 	if link.Flags&net.FlagLoopback != 0 {
-		to = &unix.SockaddrInet6{Port: canaryPort, Addr: [16]byte{15: 1}}
+		to = &unix.SockaddrInet6{Port: canaryPort, Addr: netip.IPv6Loopback().As16()}
 	}
-	return datagram(unix.AF_INET6, to, func(fd int) error {
+	return t.datagram(unix.AF_INET6, to, func(fd int) error {
 		return unix.SetsockoptInt(fd, unix.IPPROTO_IPV6, unix.IPV6_MULTICAST_HOPS, 0)
 	})
 }
 
-func datagram(family int, to unix.Sockaddr, prepare func(fd int) error) error {
+func (t tag) datagram(family int, to unix.Sockaddr, prepare func(fd int) error) error {
 	fd, err := unix.Socket(family, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {
 		return errNoWay
@@ -180,5 +211,5 @@ func datagram(family int, to unix.Sockaddr, prepare func(fd int) error) error {
 	if prepare(fd) != nil {
 		return errNoWay
 	}
-	return unix.Sendto(fd, []byte(canaryName), 0, to)
+	return unix.Sendto(fd, []byte(t), 0, to)
 }

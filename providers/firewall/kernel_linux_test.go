@@ -127,7 +127,13 @@ func TestBlocksShareATableUntilTheLastIsLifted(t *testing.T) {
 		second.Flows = append(second.Flows, incident.Flow{Proto: "tcp", Local: netip.AddrPortFrom(netip.MustParseAddr("2001:db8::2"), port+1),
 			Remote: netip.MustParseAddrPort("[2001:db8::1]:443")})
 	}
-	must(t, errors.Join(k.Apply(t.Context(), first, 0), k.Apply(t.Context(), second, 0), k.Lift(t.Context(), first)))
+	must(t, errors.Join(k.Apply(t.Context(), second, 0), k.Apply(t.Context(), first, 0)))
+	for _, overlapping := range []Block{first, second} {
+		if proof := k.Canary(t.Context(), overlapping); !proof.Proved {
+			t.Errorf("%s: %+v", overlapping.Name, proof)
+		}
+	}
+	must(t, k.Lift(t.Context(), first))
 	if proof := k.Canary(t.Context(), second); !proof.Proved || dropped(t, "198.51.100.1:53") || strings.Count(nft(t, "list ruleset"), "2001:db8::1 .") != 5000 {
 		t.Errorf("after the first was lifted: %+v", proof)
 	}

@@ -69,6 +69,9 @@ func (b Block) build(conn *nftables.Conn, trial time.Duration) error {
 	if b.onLink() && len(b.Allow) > 0 {
 		r.accept(deny, meta(expr.MetaKeyPROTOCOL, etherType(unix.ETH_P_ARP)...))
 	}
+	if !b.onLink() {
+		r.accept(deny, b.tag().othersCanaries()...)
+	}
 	r.add(deny, port(unix.IPPROTO_UDP, destinationPort, canaryPort), &expr.Counter{})
 	r.add(deny, nil, &expr.Counter{}, &expr.Verdict{Kind: expr.VerdictDrop})
 	return r.err

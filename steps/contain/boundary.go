@@ -70,6 +70,10 @@ func (b *blocking) guard(ctx context.Context, f family, netns uint64, inner fire
 		doubt = cmp.Or(doubt, "the container has NET_ADMIN, so it can lift the block, and "+err.Error())
 	}
 	for _, link := range links {
+		if b.guarded[link] {
+			continue // Another target in the same pod has it.
+		}
+		b.guarded[link] = true
 		key := fmt.Sprintf("%s-link%d", f.ID, link.Index)
 		c := f.change(key, "drop all that %s sends, at the host's end of its interface (%s), as it has NET_ADMIN", f.Label(), link.Name)
 		c.Undo, c.Effect, c.Caveats = incident.UndoLift, incident.Blocks, b.caveats

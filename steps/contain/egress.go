@@ -43,6 +43,7 @@ type blocking struct {
 	allow []config.Peer
 	// caveats hold for every block.
 	caveats []string
+	guarded map[firewall.Link]bool
 }
 
 func (*egress) Plan(ctx context.Context, env *steps.Env) (steps.Plan, error) {
@@ -52,7 +53,8 @@ func (*egress) Plan(ctx context.Context, env *steps.Env) (steps.Plan, error) {
 	if err != nil {
 		return steps.Plan{}, err
 	}
-	b := &blocking{Judge: j, env: env, all: all, allow: allow, caveats: []string{"root can lift it, and a reboot removes it"}}
+	b := &blocking{Judge: j, env: env, all: all, allow: allow, guarded: map[firewall.Link]bool{},
+		caveats: []string{"root can lift it, and a reboot removes it"}}
 	if len(allow) > 0 {
 		b.caveats = append(b.caveats, fmt.Sprint("it lets out what goes to ", allow))
 	}
