@@ -9,7 +9,8 @@ import (
 )
 
 // lifecycleUser returns the kubeconfig of a user who has the printed Role and no more.
-func lifecycleUser(l lifecycle, name string) string {
+func lifecycleUser(l lifecycle) string {
+	const name = "ann"
 	l.t.Helper()
 	kubeconfig := l.KubeconfigFor(l.t, name, finish(l.t, command("doctor", "--role", "--namespace", "default")).stdout)
 	l.Kubectl(l.t, "create", "rolebinding", name, "--role=firebreak", "--user="+name)
@@ -32,7 +33,7 @@ func TestDoctorAsksTheCluster(t *testing.T) {
 		r.fail("pod-delete: %v", deletion)
 	}
 
-	ann := lifecycleUser(l, "ann")
+	ann := lifecycleUser(l)
 	r = firebreak(t, "doctor", "--kubeconfig", ann, "--helper-binary", helperBinary).want(0).says("as ann", "has every permission", "would admit")
 	for _, step := range r.all("readiness") {
 		if len(step.list("lacks")) > 0 {

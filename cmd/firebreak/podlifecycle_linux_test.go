@@ -167,9 +167,9 @@ func TestLifecycleInTheWholePlaybook(t *testing.T) {
 	bad := l.WaitPods(t, "default", "app=agent", 3)[0]
 	stolen := l.tokenOf(bad.Name)
 	l.Compromise(t, bad)
-	r := respond(t, "--pod", "default/"+bad.Name, "--kubeconfig", lifecycleUser(l, "ann"), "--helper-binary", helperBinary,
+	r := respond(t, "--pod", "default/"+bad.Name, "--kubeconfig", lifecycleUser(l), "--helper-binary", helperBinary,
 		"--phase", "contain,eradicate", "--approve", "pod-inspect,pod-block,pod-scale,node-cordon")
-	r.want(r.exit, "pod-scale", "proved", "pod-delete", "proved", "node-cordon", "proved", "pod-token", "proved")
+	r.want(0, "contained", "proved", "pod-scale", "proved", "pod-delete", "proved", "node-cordon", "proved", "pod-token", "proved")
 	for _, c := range r.all("credential") {
 		if now := r.last("credential", "fingerprint", c.text("fingerprint")); now.text("kind") == "kube-token" && now.text("state") != "dead" {
 			r.fail("a token is left for a person: %v", now)
@@ -206,7 +206,7 @@ func TestLifecycleProvesThatTheContainerEnded(t *testing.T) {
 	held, twin, silent, forced := pod("held"), pod("twin"), pod("silent"), pod("forced")
 
 	// A user with the printed Role cannot ask the kubelet, so the pod's own history has to do.
-	ann := lifecycleUser(l, "ann")
+	ann := lifecycleUser(l)
 	l.run("held", []string{"pod-delete", "pod-token"}, "--yes", "--kubeconfig", ann).
 		want(0, "pod-delete", "proved", "pod-token", "skipped").says("main (exit 137)", "example.com/hold", "no token for the API server")
 	l.wantField("pod/held", ".metadata.finalizers", `["example.com/hold"]`)
@@ -279,7 +279,7 @@ func TestLifecycleStopsEachKindOfController(t *testing.T) {
 	l := lifecycle{kubetest.Start(t, kubetest.Options{APIOnly: true}), t}
 	l.Apply(t, lifecycleControllers+lifecycleSleeper("bare", "", ""))
 	l.Kubectl(t, "create", "job", "tonight", "--from=cronjob/nightly")
-	ann, scale := lifecycleUser(l, "ann"), []string{"pod-scale"}
+	ann, scale := lifecycleUser(l), []string{"pod-scale"}
 	stop := func(app string, n int) *result {
 		t.Helper()
 		pod := l.WaitPods(t, "default", "app="+app, n)[0].Name
