@@ -36,6 +36,7 @@ var settingKeys = map[string]string{
 	"reversible-only": "reversible_only", "egress": "egress", "allow-egress": "allow_egress", "python": "python",
 	"project": "project", "aws": "aws.enabled", "aws-profile": "aws.profile", "aws-secret": "aws.secret",
 	"kubeconfig": "kube.config", "context": "kube.context", "namespace": "kube.namespace", "image": "kube.image", "helper-binary": "kube.binary",
+	"helper-namespace": "kube.helper_namespace",
 }
 
 // fromEnvironment lists the other flags that a variable can give. Consent is never among them.
@@ -72,6 +73,7 @@ func addCluster(s *pflag.FlagSet) {
 	s.String("context", "", "use the kubeconfig's context `NAME`")
 	s.StringP("namespace", "n", "", "look in the namespace `NS`")
 	s.String("image", config.Default().Kube.Image, "run helpers from the stock `IMAGE`")
+	s.String("helper-namespace", "", "run the privileged node helper in `NS`, in place of the pod's")
 	s.String("helper-binary", "", "stream the static Linux firebreak at `PATH` into helpers, in place of this one")
 }
 

@@ -299,7 +299,7 @@ func TestHelperIsHonestAboutHardPods(t *testing.T) {
 	s.block(mighty, "", "--approve", "pod-block").want(1, "pod-block", "unproved", "contained", "unproved").says("the block is not proved")
 
 	guarded := s.compromised("strict", "guarded")
-	r = s.block(guarded, "", "--approve", "pod-block").want(1, "pod-block", "failed", "in_force", "[]").says("admission refuses the helper", "namespace parameter")
+	r = s.block(guarded, "", "--approve", "pod-block").want(1, "pod-block", "failed", "in_force", "[]").says("admission refuses the helper", "--helper-namespace")
 	s.firebreak("undo", r.dir(), "--step", "pod-block").want(0)
 	const elsewhere = ", with: {namespace: default}"
 	r = s.block(guarded, elsewhere, "--approve", "pod-block", "--image", "127.0.0.1:1/absent:1").

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -45,9 +46,9 @@ func (d *diagnosis) cluster(ctx context.Context, book *playbooks.Playbook, o con
 		return
 	}
 	if runHelper {
-		d.note(steps.NodeHelper, "ran the helper on a node", podhelper.Try(ctx, client, client, o.Kube, namespace))
+		d.note(steps.NodeHelper, "ran the helper on a node", podhelper.Try(ctx, client, client, o.Kube, cmp.Or(o.Kube.HelperNamespace, namespace)))
 	} else {
-		d.note(steps.NodeHelper, "the cluster would admit the node helper; --approve pod-block really runs it", podhelper.Try(ctx, client, nil, o.Kube, namespace))
+		d.note(steps.NodeHelper, "the cluster would admit the node helper; --approve pod-block really runs it", podhelper.Try(ctx, client, nil, o.Kube, cmp.Or(o.Kube.HelperNamespace, namespace)))
 	}
 }
 

@@ -53,8 +53,10 @@ type Kube struct {
 	Config    string `yaml:"config" json:"config,omitempty" help:"The kubeconfig, in place of KUBECONFIG or ~/.kube/config."`
 	Context   string `yaml:"context" json:"context,omitempty" help:"The kubeconfig's context."`
 	Namespace string `yaml:"namespace" json:"namespace,omitempty" help:"The namespace of a selector, or of a name that has none."`
-	Image     string `yaml:"image" json:"image,omitempty" help:"The stock image that helpers run from. It needs a shell."`
-	Binary    string `yaml:"binary" json:"binary,omitempty" help:"The static Linux firebreak that is streamed into helpers, if it is not this one."`
+	Image     string `yaml:"image" json:"image,omitempty" help:"The stock image that helpers run from. It needs sh, cat, nc, date and sleep."`
+	// HelperNamespace is empty for the pod's own.
+	HelperNamespace string `yaml:"helper_namespace" json:"helper_namespace,omitempty" help:"Where the node helper runs, if the pod's namespace admits no privileged pod."`
+	Binary          string `yaml:"binary" json:"binary,omitempty" help:"The static Linux firebreak that is streamed into helpers, if it is not this one."`
 }
 
 // A Source is what a case looks at.

@@ -92,7 +92,7 @@ func (s *State) Contained() Containment {
 }
 
 func (s *State) held(t Target) bool {
-	return t.Gone || slices.ContainsFunc(s.Changes.All(), func(r Record) bool {
+	return (t.Gone && !t.Unwitnessed) || slices.ContainsFunc(s.Changes.All(), func(r Record) bool {
 		return r.Proof.Proved && slices.Contains(r.Targets, t.ID) && (r.Effect == Ends || (r.Effect == Blocks && r.Holding()))
 	})
 }

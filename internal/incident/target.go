@@ -82,6 +82,8 @@ type Target struct {
 
 	// Gone says that it was seen to have ended by itself.
 	Gone bool `json:"gone,omitempty"`
+	// Unwitnessed says that only its object is known to be gone, which a forced delete lets its processes outlive.
+	Unwitnessed bool `json:"unwitnessed,omitempty"`
 }
 
 // Label names the target for a person.

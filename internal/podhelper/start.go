@@ -26,7 +26,7 @@ const (
 
 	pidFile = "/firebreak.pid"
 
-	nodeAdvice = "the helper is a privileged pod: give pod-block's namespace parameter one that admits those, " +
+	nodeAdvice = "the helper is a privileged pod: name a namespace that admits those with --helper-namespace, " +
 		"such as with the label pod-security.kubernetes.io/enforce=privileged"
 	inspectAdvice = "the container needs root, SYS_PTRACE and DAC_READ_SEARCH: exempt your user from the namespace's policy, " +
 		"or go on without pod-inspect"

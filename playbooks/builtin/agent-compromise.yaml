@@ -88,11 +88,11 @@ phases:
       - id: pod-block
         uses: pod-block
         when: *compromised
-      - id: pod-scale
-        uses: pod-scale
-        when: *compromised
       - id: pod-capture
         uses: pod-capture
+        when: *compromised
+      - id: pod-scale
+        uses: pod-scale
         when: *compromised
       - id: pod-delete
         uses: pod-delete

@@ -252,3 +252,14 @@ func TestACaseFromAnotherHost(t *testing.T) {
 	w.must(w.undo("own"))
 	w.equal(w.calls("undo"), "own/a")
 }
+
+func TestABackedProofLastsAsLongAsItsBacker(t *testing.T) {
+	w := newWorld(t, look, act("policy", "rests_on: block/a"), act("block", "backs: [policy], scope: shared"))
+	status := func(s *incident.State) incident.Status {
+		end, _ := s.Steps.Get("policy")
+		return end.Status
+	}
+	w.equal(status(w.run(Consent{Yes: true})), incident.StepUnproved)
+	w.equal(status(w.run(Consent{Yes: true, Steps: []string{"block"}})), incident.StepProved)
+	w.equal(status(w.visit(Consent{}, func(r *Runner) { w.must(r.Undo(t.Context(), []string{"block"})) })), incident.StepUnproved)
+}

@@ -50,6 +50,7 @@ func (r *Runner) undo(ctx context.Context, c incident.Record, why string) error 
 	if err == nil && r.away(s) {
 		err = fmt.Errorf("it was made on %s, and can be undone only there", r.State.Case.Host.Name)
 	}
+	propped := len(c.Backs) > 0 && r.observe(ctx, c).Force != incident.Lapsed
 	// A full disk must not keep a host cut off, so this goes ahead even unrecorded.
 	r.commit(incident.Undoing{Change: c.ID, By: r.State.Visit.Operator, Why: why})
 	if err == nil {
@@ -65,7 +66,24 @@ func (r *Runner) undo(ctx context.Context, c incident.Record, why string) error 
 	if err != nil {
 		return fmt.Errorf("cannot undo %s: %w", c.ID, err)
 	}
+	if propped {
+		r.withdrawProofs(c.Change)
+	}
 	return nil
+}
+
+// withdrawProofs takes back what may have been proved only thanks to a change that is now undone.
+func (r *Runner) withdrawProofs(backer incident.Change) {
+	for _, c := range r.State.Changes.Where(func(c incident.Record) bool {
+		return c.Made() && c.Proof.Proved && slices.Contains(backer.Backs, c.Step) && slices.Equal(c.Targets, backer.Targets)
+	}) {
+		proof := incident.Unproved("%s, which backed it, was undone", backer.ID)
+		proof.Change = c.ID
+		end, _ := r.State.Steps.Get(c.Step)
+		end.Status, end.Detail = incident.StepUnproved, proof.Detail
+		r.report(proof)
+		r.report(end)
+	}
 }
 
 func (r *Runner) observe(ctx context.Context, c incident.Record) incident.Standing {

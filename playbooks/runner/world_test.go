@@ -183,6 +183,9 @@ type actor struct {
 	Optional bool            `yaml:"optional"`
 	Lockout  bool            `yaml:"lockout"`
 	Lifts    []string        `yaml:"lifts"`
+	Backs    []string        `yaml:"backs"`
+	// RestsOn is a change without which it cannot be proved.
+	RestsOn string `yaml:"rests_on"`
 	// Asks are put one at a time, before any change is planned.
 	Asks []string `yaml:"asks"`
 	// Programs makes it as blind without them as a user's command is.
@@ -202,7 +205,7 @@ func (a *actor) Plan(_ context.Context, env *steps.Env) (plan steps.Plan, _ erro
 	}
 	for _, id := range a.On {
 		plan.Changes = append(plan.Changes, incident.Change{ID: id, Targets: []string{id}, Touches: []string{"unit:" + id},
-			Scope: a.Scope, Undo: a.Way, Effect: a.Effect, Optional: a.Optional, Lockout: a.Lockout, Lifts: a.Lifts})
+			Scope: a.Scope, Undo: a.Way, Effect: a.Effect, Optional: a.Optional, Lockout: a.Lockout, Lifts: a.Lifts, Backs: a.Backs})
 	}
 	return plan, nil
 }
@@ -230,7 +233,7 @@ func (a *actor) Confirm(_ context.Context, _ *steps.Env, _ *steps.Writers, c inc
 
 func (a *actor) Prove(ctx context.Context, env *steps.Env, c incident.Change) incident.Proof {
 	a.w.note("prove:" + c.ID)
-	return incident.Proof{Proved: ctx.Err() == nil && a.Standing(ctx, env, c).Force == incident.InForce}
+	return incident.Proof{Proved: ctx.Err() == nil && (a.RestsOn == "" || a.w.inForce[a.RestsOn]) && a.Standing(ctx, env, c).Force == incident.InForce}
 }
 
 func (a *actor) Undo(_ context.Context, env *steps.Env, _ *steps.Writers, c incident.Change) error {

@@ -32,7 +32,7 @@ func (d procDir) read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, gone(err)
 	}
-	defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+	defer unix.Close(fd)
 	data := make([]byte, 0, 1024)
 	for len(data) < maxProcFile {
 		if len(data) == cap(data) {

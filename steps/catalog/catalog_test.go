@@ -37,6 +37,9 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	b.WriteString("\n## Steps\n")
 	for _, d := range All() {
 		fmt.Fprintf(&b, "\n### `%s`\n\n%s. %s\n\nIt %s", d.Name, d.Title, d.Why, d.Kind())
+		for i, source := range d.For {
+			fmt.Fprintf(&b, "%sa %s", map[bool]string{true: " for ", false: " or "}[i == 0], source)
+		}
 		if d.Local {
 			b.WriteString(", on the host where the case began")
 		}

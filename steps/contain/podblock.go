@@ -27,7 +27,7 @@ var PodBlock = steps.Definition{
 }
 
 type helperBlock struct {
-	Namespace string `yaml:"namespace" help:"Where the helper runs, if the pod's own namespace admits no privileged pod."`
+	Namespace string `yaml:"namespace" help:"Where the helper runs, in place of the config's kube.helper_namespace."`
 }
 
 func (s *helperBlock) Plan(ctx context.Context, env *steps.Env) (plan steps.Plan, failures error) {
@@ -49,7 +49,7 @@ func (s *helperBlock) Plan(ctx context.Context, env *steps.Env) (plan steps.Plan
 }
 
 func (s *helperBlock) change(env *steps.Env, t incident.Target, pod kube.Pod) incident.Change {
-	job := podhelper.Job{Kind: podhelper.Blocks, Pod: pod.Ref, Node: pod.Node, Namespace: cmp.Or(s.Namespace, pod.Namespace), HostNetwork: pod.HostNetwork}
+	job := podhelper.Job{Kind: podhelper.Blocks, Pod: pod.Ref, Node: pod.Node, Namespace: cmp.Or(s.Namespace, env.Options.Kube.HelperNamespace, pod.Namespace), HostNetwork: pod.HostNetwork}
 	c := incident.Change{ID: t.ID, Targets: []string{t.ID}, Scope: incident.ScopeShared, Effect: incident.Blocks, Undo: incident.UndoNamed,
 		Summary: fmt.Sprintf("freeze %s, drop all that it sends and capture it, from a helper on the node %s", t.Label(), pod.Node),
 		Affects: []string{fmt.Sprintf("the node %s and every pod on it: a privileged pod from %s runs there as root, in the namespace %s, until this is done",

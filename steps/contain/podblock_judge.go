@@ -3,14 +3,14 @@ package contain
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"firebreak/internal/incident"
 )
 
 // helperJudge proves the block by the far side's canary, unless another of its changes fell short.
 func helperJudge(far *incident.State, node string, captured bool) (proved bool, detail string) {
-	proved, detail = helperCanary(far)
+	egress, _ := far.Steps.Get("egress")
+	proved, detail = egress.Status == incident.StepProved, cmp.Or(egress.Detail, "the helper did not come to it")
 	if !proved {
 		detail = "the block is not proved: " + detail
 	}
@@ -30,27 +30,4 @@ func helperJudge(far *incident.State, node string, captured bool) (proved bool, 
 		detail += "; not all of its executables and state were captured"
 	}
 	return proved, detail
-}
-
-// helperCanary allows for a pod of several containers. Each has a block of the
-// same network namespace, and only the first of those ever meets the canary.
-func helperCanary(far *incident.State) (proved bool, detail string) {
-	egress, _ := far.Steps.Get("egress")
-	if egress.Status != incident.StepUnproved {
-		return egress.Status == incident.StepProved, cmp.Or(egress.Detail, "the helper did not come to it")
-	}
-	blocks := far.Changes.Where(func(r incident.Record) bool { return r.Step == egress.ID })
-	for _, r := range blocks {
-		own, err := blockOf(r.Change)
-		i := slices.IndexFunc(blocks, func(other incident.Record) bool {
-			b, _ := blockOf(other.Change)
-			whole := b.Who.All || (b.Who == own.Who && b.Who.Link.Index != 0)
-			return other.Proof.Proved && (other.ID == r.ID || (whole && b.NetNS == own.NetNS))
-		})
-		if err != nil || !r.Applied || own.Doubt != "" || i < 0 {
-			return false, egress.Detail
-		}
-		proved, detail = true, blocks[i].Proof.Detail
-	}
-	return proved, cmp.Or(detail, egress.Detail)
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"firebreak/internal/incident"
-	"firebreak/providers/firewall"
 	"firebreak/providers/kube"
 	"firebreak/steps"
 )
@@ -37,24 +36,10 @@ func TestHelperIsOptionalOnlyWhereItsOwnPodIsProvedIsolated(t *testing.T) {
 	}
 }
 
-func TestHelperTakesOneCanaryOnlyForTheSameWholeNamespace(t *testing.T) {
-	whole := doubted{Block: firewall.Block{NetNS: 1, Who: firewall.Identity{All: true}}}
-	cgroup := doubted{Block: firewall.Block{NetNS: 1, Who: firewall.Identity{Cgroup: "/a"}}}
-	for name, c := range map[string]struct {
-		proved, unproved doubted
-		want             bool
-	}{
-		"the same namespace":   {whole, whole, true},
-		"another namespace":    {whole, doubted{Block: firewall.Block{NetNS: 2, Who: whole.Who}}, false},
-		"a privileged sidecar": {whole, doubted{whole.Block, "it is privileged"}, false},
-		"a narrower block":     {cgroup, whole, false},
-	} {
-		far := helperFold(
-			incident.Intent{Change: incident.Change{ID: "a", Step: "egress"}.With(c.proved)}, incident.Applied{Change: "a"}, incident.Proof{Change: "a", Proved: true},
-			incident.Intent{Change: incident.Change{ID: "b", Step: "egress"}.With(c.unproved)}, incident.Applied{Change: "b"},
-			incident.Step{ID: "egress", Status: incident.StepUnproved})
-		if got, detail := helperJudge(far, "node", true); got != c.want {
-			t.Errorf("%s: proved is %v: %s", name, got, detail)
+func TestHelperIsProvedOnlyIfEveryBlockOnTheNodeIs(t *testing.T) {
+	for status, want := range map[incident.Status]bool{incident.StepProved: true, incident.StepUnproved: false, incident.StepSkipped: false} {
+		if got, detail := helperJudge(helperFold(incident.Step{ID: "egress", Status: status}), "node", true); got != want {
+			t.Errorf("%s: proved is %v: %s", status, got, detail)
 		}
 	}
 }

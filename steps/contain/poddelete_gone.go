@@ -51,8 +51,8 @@ func podDeleteVanished(ctx context.Context, env *steps.Env, t incident.Target) (
 		word = "its kubelet runs no container of it"
 	}
 	// This also overrules a triage that went by the object alone.
-	if gone := wait == "" && tasks == nil; gone != t.Gone {
-		t.Gone = gone
+	if gone := wait == "" && tasks == nil; gone != t.Gone || t.Unwitnessed {
+		t.Gone, t.Unwitnessed = gone, false
 		env.Report(t)
 	}
 	if t.Gone {

@@ -109,7 +109,7 @@ func (s *podSearch) revisit(pinned []incident.Target) (failures error) {
 		d, err := s.env.Kube.Describe(s.ctx, t.Pod.Namespace, kube.Owner{APIVersion: "v1", Kind: "Pod", Name: t.Pod.Name, UID: t.Pod.UID})
 		switch {
 		case kube.Gone(err):
-			p.target.Gone = true
+			p.target.Gone, p.target.Unwitnessed = true, true
 			s.env.Report(incident.Note{Text: t.Label() + " has ended; any that took its place is no part of this case"})
 		case err != nil:
 			failures = errors.Join(failures, err)
