@@ -26,7 +26,7 @@ func TestAMistakeIsNamedAndNothingIsDone(t *testing.T) {
 		{"playbook lint /srv/ours.yaml", `did you mean "needs"?`},
 		{"run --config /srv/config.yaml", `/srv/config.yaml:3:1: unknown key "protetc": did you mean "protect"?`},
 		{"run --config /srv/absent.yaml", "cannot read the config"},
-		{"run agent-compromisse", `did you mean "agent-compromise"?`},
+		{"run agent-comprromise", `did you mean "agent-compromise"?`},
 		{"run --phase cotnaiin", `did you mean "contain"?`},
 		{"run --approve kil", `did you mean "kill"?`},
 		{"run --set setle=1s", `did you mean "settle"?`},
