@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,8 +70,39 @@ func (j *Judge) Placement(p *incident.Process) Placement {
 			break
 		}
 	}
+	if place.ID != "" && place.PodUID == "" {
+		if _, asked := j.pods[place.ID]; !asked {
+			j.pods[place.ID] = j.podByMounts(p)
+		}
+		place.PodUID = j.pods[place.ID]
+	}
 	j.places[p.PID] = place
 	return place
+}
+
+var hostsMount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/pods/([0-9a-f-]{32,36})/etc-hosts /etc/hosts `) })
+
+// podByMounts serves a kubelet that makes no cgroup for each pod: it still gives each its hosts file.
+func (j *Judge) podByMounts(p *incident.Process) string {
+	mounts, err := j.source.Open(p, "mountinfo")
+	if err != nil {
+		return ""
+	}
+	defer mounts.Close()
+	table, _ := io.ReadAll(io.LimitReader(mounts, 1<<20))
+	if m := hostsMount().FindSubmatch(table); m != nil {
+		return string(m[1])
+	}
+	return ""
+}
+
+// holdsNamespace reports whether p is a pod's sandbox: alone in its container,
+// the first in its network namespace, and with no socket for a block to cut.
+func (j *Judge) holdsNamespace(p *incident.Process) bool {
+	id := j.Placement(p).ID
+	return id != "" && len(j.SocketsOf(p)) == 0 && !slices.ContainsFunc(j.Processes, func(q *incident.Process) bool {
+		return q != p && (j.Placement(q).ID == id || (q.NetNS == p.NetNS && q.Start < p.Start))
+	})
 }
 
 // InContainer returns the processes of the container whose id starts with id, oldest first.
@@ -87,15 +119,16 @@ func (j *Judge) InContainer(id string) (inside []*incident.Process) {
 // Housemates returns members, and all else in their containers and pods that
 // the protect list does not name. A pod's network is one workload's.
 func (j *Judge) Housemates(members []*incident.Process) []*incident.Process {
-	homes := map[string]bool{}
+	homes, spaces := map[string]bool{}, map[uint64]bool{}
 	for _, m := range members {
 		place := j.Placement(m)
-		homes[place.ID], homes[place.PodUID] = true, true
+		homes[place.ID], homes[place.PodUID], spaces[m.NetNS] = true, true, true
 	}
 	delete(homes, "")
 	all, inside := slices.Clone(members), pidSet(members)
 	for _, p := range j.Processes {
-		if place := j.Placement(p); !inside[p.PID] && (homes[place.ID] || homes[place.PodUID]) && !j.Own(p) {
+		place := j.Placement(p)
+		if !inside[p.PID] && !j.Own(p) && (homes[place.ID] || homes[place.PodUID] || (spaces[p.NetNS] && j.holdsNamespace(p))) {
 			if _, protected := j.site.Protect.Match(j.Names(p)...); !protected {
 				all = append(all, p)
 			}

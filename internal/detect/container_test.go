@@ -1,8 +1,11 @@
 package detect
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"firebreak/internal/incident"
 )
 
 func TestEachRuntimesCgroupNamesItsContainerAndPod(t *testing.T) {
@@ -28,5 +31,25 @@ func TestEachRuntimesCgroupNamesItsContainerAndPod(t *testing.T) {
 		if got := placementOf(c.cgroup, c.own); got.Runtime != c.runtime || got.ID != c.id || got.PodUID != c.pod {
 			t.Errorf("%s: %+v", c.cgroup, got)
 		}
+	}
+}
+
+func TestAPodWithNoCgroupOfItsOwnIsStillOneWorkload(t *testing.T) {
+	w := newWorld()
+	w.mounts = map[int]string{}
+	add := func(digit, pod string) *incident.Process {
+		p := w.add(1, "/bin/sleep", "sleep")
+		p.Slice, p.NetNS = "/k8s.io/"+strings.Repeat(digit, 64), 7
+		if pod != "" {
+			w.mounts[p.PID] = "1 2 8:1 /var/lib/kubelet/pods/" + strings.Repeat(pod, 32) + "/etc-hosts /etc/hosts rw - ext4 /dev/sda1 rw\n"
+		}
+		return p
+	}
+	sandbox, agent, sidecar := add("1", ""), add("2", "a"), add("3", "a")
+	add("4", "b")
+	add("5", "")
+	got := NewJudge(w.Index(), w, Site{}).Housemates([]*incident.Process{agent})
+	if !slices.Equal(got, []*incident.Process{agent, sandbox, sidecar}) {
+		t.Errorf("got %v", pidSet(got))
 	}
 }

@@ -17,7 +17,7 @@ import (
 // A Source reads what a snapshot leaves out, for the few processes that matter.
 type Source interface {
 	Context(p *incident.Process) Context
-	// Open reads "exe" or "maps".
+	// Open reads "exe", "maps" or "mountinfo".
 	Open(p *incident.Process, name string) (io.ReadCloser, error)
 	// FS is the filesystem as the process sees it.
 	FS(p *incident.Process) fs.FS
@@ -64,12 +64,14 @@ type Judge struct {
 	contents map[string]kind
 	agents   map[int]agent
 	places   map[int]Placement
+	pods     map[string]string
 }
 
 // NewJudge returns a judge of snapshot.
 func NewJudge(snapshot *incident.Snapshot, source Source, site Site) *Judge {
 	j := &Judge{Snapshot: snapshot, source: source, site: site,
-		own: map[int]bool{}, contexts: map[int]Context{}, contents: map[string]kind{}, agents: map[int]agent{}, places: map[int]Placement{}}
+		own: map[int]bool{}, contexts: map[int]Context{}, contents: map[string]kind{}, agents: map[int]agent{}, places: map[int]Placement{},
+		pods: map[string]string{}}
 	if self := snapshot.Process(snapshot.Self); self != nil {
 		for _, p := range slices.Concat(snapshot.Ancestors(self), snapshot.Tree(self)) {
 			j.own[p.PID] = true

@@ -244,7 +244,7 @@ func (s *survey) judgeStdio(p *incident.Process, what kind, l lineage) (rule str
 	}
 	if detail = "its parent has died"; l.below != "" {
 		detail = "it runs below " + l.below
-	} else if parent := s.Process(p.PPID); parent != nil && !s.orphaned(p) {
+	} else if parent := s.Process(p.PPID); parent != nil && (s.site.Contained || !s.orphaned(p)) {
 		detail = "its parent is " + parent.Label()
 	}
 	if k == nil {

@@ -19,6 +19,7 @@ type world struct {
 	files   fstest.MapFS
 	environ map[int][]string
 	maps    string
+	mounts  map[int]string
 	site    Site
 }
 
@@ -60,8 +61,8 @@ func (w *world) Context(p *incident.Process) Context {
 
 func (w *world) FS(*incident.Process) fs.FS { return w.files }
 
-func (w *world) Open(_ *incident.Process, name string) (io.ReadCloser, error) {
-	return io.NopCloser(strings.NewReader(map[string]string{"maps": w.maps}[name])), nil
+func (w *world) Open(p *incident.Process, name string) (io.ReadCloser, error) {
+	return io.NopCloser(strings.NewReader(map[string]string{"maps": w.maps, "mountinfo": w.mounts[p.PID]}[name])), nil
 }
 
 // judge returns the finding about p, and the PIDs of its target.

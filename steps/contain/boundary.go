@@ -50,7 +50,7 @@ func (b *blocking) boundary(f family, netns uint64) (who firewall.Identity, name
 func (b *blocking) guard(ctx context.Context, f family, netns uint64, inner firewall.Identity) (outer []incident.Change, doubt string) {
 	var netAdmin, sysAdmin bool
 	for _, p := range b.Housemates(f.members) {
-		// The bounding set of a process on the host says nothing, and a pod's sandbox runs no code.
+		// The bounding set of a process on the host says nothing, and a pod's sandbox runs none of its code.
 		if b.Placement(p).ID != "" && p.NetNS == netns && (slices.Contains(f.members, p) || p.Program() != "pause") {
 			d, _ := b.env.Host.Detail(ctx, p.Pin)
 			netAdmin, sysAdmin = netAdmin || d.NetAdmin, sysAdmin || d.SysAdmin

@@ -141,7 +141,9 @@ func gone(j *detect.Judge, f family, data killed) incident.Proof {
 			continue
 		}
 		by := ""
-		if parent := j.Process(p.PPID); parent != nil {
+		if f.Container.ID != "" {
+			by = "; its runtime restarts it, so respond with --container or --pod"
+		} else if parent := j.Process(p.PPID); parent != nil {
 			by = fmt.Sprintf(", started by %s; stop that from restarting it, and resume", parent.Label())
 		}
 		return incident.Unproved("%s came back as pid %d%s", f.Name, p.PID, by)

@@ -1,11 +1,8 @@
 package triage
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io/fs"
 	"path"
 	"strings"
 
@@ -14,6 +11,7 @@ import (
 	"firebreak/internal/incident"
 	"firebreak/providers/files"
 	"firebreak/steps"
+	"firebreak/steps/internal/look"
 )
 
 // namedContainers returns the ids that --container has resolved to, and those that --container-id gives.
@@ -94,11 +92,31 @@ func runtimeLogs(ctx context.Context, env *steps.Env, t incident.Target) (names 
 		}
 		return []string{dir}
 	}
-	var daemon struct {
-		DataRoot string `json:"data-root"`
+	dir := "/var/lib/docker/containers/" + id
+	if _, err := env.Files.Stat(ctx, files.Place{Path: dir}); err != nil {
+		dir = dockerdsFolder(ctx, env, id)
 	}
-	settings, _ := fs.ReadFile(env.Files.FS(ctx, incident.Pin{}), "etc/docker/daemon.json")
-	_ = json.Unmarshal(settings, &daemon)
-	names, _ = glob(ctx, env, files.Place{}, path.Join(cmp.Or(daemon.DataRoot, "/var/lib/docker"), "containers", id), "*-json.log*")
+	if dir != "" {
+		names, _ = glob(ctx, env, files.Place{}, dir, "*-json.log*")
+	}
 	return names
+}
+
+// dockerdsFolder finds a container's folder under any data root, by the log that dockerd has open.
+func dockerdsFolder(ctx context.Context, env *steps.Env, id string) string {
+	j, err := look.Now(ctx, env)
+	if err != nil {
+		return ""
+	}
+	for _, p := range j.Processes {
+		if !j.Genuine(p, "dockerd") {
+			continue
+		}
+		for _, name := range j.Context(p).Open {
+			if path.Base(name) == id+"-json.log" {
+				return path.Dir(name)
+			}
+		}
+	}
+	return ""
 }
