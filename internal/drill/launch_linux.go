@@ -44,7 +44,7 @@ func Launch(ctx context.Context, dir string, args []string, stdin, stdout, stder
 	attempt := func(user bool) (int, error) {
 		cmd := exec.CommandContext(ctx, "/proc/self/exe")
 		cmd.Args = append([]string{initName, self, dir}, args...)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = stdin, stdout, stderr, jail.Namespaces(user)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = stdin, stdout, stderr, jail.KeepIDs(jail.Namespaces(user))
 		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 		cmd.Env = []string{"PATH=/usr/bin:/bin", "HOME=/root"}
 		for _, name := range []string{"TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "LC_CTYPE"} {

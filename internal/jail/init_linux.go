@@ -25,8 +25,13 @@ func Namespaces(user bool) *syscall.SysProcAttr {
 		attr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
 	}
-	if user && os.Geteuid() == 0 {
-		// Root keeps every id, or a folder in another user's home would be out of its reach.
+	return attr
+}
+
+// KeepIDs lets root keep every id in its new user namespace. With only its own,
+// a folder in another user's home would be out of its reach.
+func KeepIDs(attr *syscall.SysProcAttr) *syscall.SysProcAttr {
+	if attr.UidMappings != nil && os.Geteuid() == 0 {
 		attr.UidMappings, attr.GidMappings = ownIDs("uid_map"), ownIDs("gid_map")
 	}
 	return attr

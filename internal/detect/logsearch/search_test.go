@@ -108,15 +108,21 @@ func TestHugeInputsTakeLittleMemory(t *testing.T) {
 		"a 100 MB line":  {io.MultiReader(repeated("0123456789", 10_000_000), strings.NewReader(fallback)), 1, 1, 1},
 		"a million hits": {repeated(fallback+"\n", 1_000_000), 1_000_000, 21, 1_000_000},
 	} {
+		// What is still held at the log's end counts, not garbage: under the race detector, pools make plenty.
 		var before, after runtime.MemStats
+		atEnd := readerFunc(func([]byte) (int, error) {
+			runtime.GC()
+			runtime.ReadMemStats(&after)
+			return 0, io.EOF
+		})
+		runtime.GC()
 		runtime.ReadMemStats(&before)
-		res, err := set.Search(t.Context(), c.log, Options{})
-		runtime.ReadMemStats(&after)
+		res, err := set.Search(t.Context(), io.MultiReader(c.log, atEnd), Options{})
 		if err != nil || res.Counts["crewai-fallback"] != c.count || len(res.Hits) != c.kept || res.Hits[c.kept-1].Line != c.last {
 			t.Errorf("%s: counts %v, lines %v, error %v", name, res.Counts, lineNumbers(res), err)
 		}
-		if used := after.TotalAlloc - before.TotalAlloc; used > 16<<20 {
-			t.Errorf("%s: allocated %d bytes", name, used)
+		if after.HeapAlloc == 0 || after.HeapAlloc > before.HeapAlloc+16<<20 {
+			t.Errorf("%s: the heap went from %d to %d bytes", name, before.HeapAlloc, after.HeapAlloc)
 		}
 	}
 }
