@@ -78,6 +78,7 @@ type helperScene struct {
 func helperEnter(t *testing.T) *helperScene {
 	t.Helper()
 	if _, err := os.Stat(testbox.Self); err != nil {
+		testbox.Require(t, testbox.Kubernetes)
 		must(t, helperBuild())
 	}
 	if !testbox.Enter(t, testbox.Kubernetes) {

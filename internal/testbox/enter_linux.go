@@ -31,11 +31,7 @@ func Enter(t *testing.T, needs ...Need) bool {
 	if os.Getenv(stageVar) == "inside" {
 		return true
 	}
-	for _, n := range needs {
-		if !n.met() {
-			missing(t, n.name, n.install)
-		}
-	}
+	Require(t, needs...)
 	t.Parallel()
 	var pattern []string
 	for part := range strings.SplitSeq(t.Name(), "/") {

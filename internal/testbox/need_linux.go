@@ -86,6 +86,16 @@ func (n Need) met() bool {
 	return n.Path() != ""
 }
 
+// Require ends a test that lacks something. Enter calls it, and so can a test with costly work to do first.
+func Require(t *testing.T, needs ...Need) {
+	t.Helper()
+	for _, n := range needs {
+		if !n.met() {
+			missing(t, n.name, n.install)
+		}
+	}
+}
+
 // missing skips the test, or fails it in CI, where everything is installed.
 func missing(t *testing.T, name, install string) {
 	t.Helper()
