@@ -32,8 +32,11 @@ func Launch(ctx context.Context, dir string, args []string, stdin, stdout, stder
 		defer os.Remove(dir) // This succeeds only if no case was made.
 	}
 	self, err := os.Executable()
+	if err == nil {
+		_, err = os.Stat(self)
+	}
 	if err != nil {
-		return 0, err
+		return 0, incident.WithHint(fmt.Errorf("a drill needs this binary's own file: %w", err), "copy it to a folder, and run it from there")
 	}
 	if dir, err = filepath.Abs(dir); err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
