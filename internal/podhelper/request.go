@@ -70,5 +70,5 @@ func Running(pod kube.Pod) []kube.Container {
 
 // PodOf returns the pod that a target is, if it is one that may still exist.
 func PodOf(t incident.Target) (kube.Ref, bool) {
-	return kube.Ref{Namespace: t.Pod.Namespace, Name: t.Pod.Name, UID: t.Pod.UID}, t.ID == t.Pod.TargetID() && t.Pod.Name != "" && !t.Gone
+	return kube.RefOf(t), t.ID == t.Pod.TargetID() && t.Pod.Name != "" && !t.Gone
 }

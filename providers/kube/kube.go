@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"firebreak/internal/incident"
 )
 
 // What a call can run into. An error that wraps none of these is the server's own word.
@@ -58,6 +60,9 @@ type Ref struct {
 	Name      string `json:"name"`
 	UID       string `json:"uid,omitempty"`
 }
+
+// RefOf pins a target's pod.
+func RefOf(t incident.Target) Ref { return Ref{t.Pod.Namespace, t.Pod.Name, t.Pod.UID} }
 
 func (r Ref) String() string { return strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
 

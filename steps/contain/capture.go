@@ -41,13 +41,7 @@ func (s *capture) Observe(ctx context.Context, env *steps.Env) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A person may have confirmed a target whose secrets triage had no cause to keep.
-	for _, c := range env.Case.ExposedCredentials() {
-		if value, ok := env.Recall(c.Fingerprint); ok {
-			_, keepErr := env.Keep(value)
-			err = errors.Join(err, keepErr)
-		}
-	}
+	err = keepExposed(env)
 	captured := 0
 	for _, f := range all {
 		processes := slices.Concat(f.members, f.spared)
@@ -66,6 +60,17 @@ func (s *capture) Observe(ctx context.Context, env *steps.Env) (string, error) {
 	}
 	state, stateErr := agentstate.Archive(ctx, env)
 	return incident.Count(captured, "process") + "; " + state, errors.Join(err, stateErr)
+}
+
+// keepExposed stores the confirmed targets' secrets, as a person may have confirmed one whose secrets triage had no cause to keep.
+func keepExposed(env *steps.Env) (failures error) {
+	for _, c := range env.Case.ExposedCredentials() {
+		if value, ok := env.Recall(c.Fingerprint); ok {
+			_, err := env.Keep(value)
+			failures = errors.Join(failures, err)
+		}
+	}
+	return failures
 }
 
 func (s *capture) choose(env *steps.Env, f family, processes []*incident.Process) []*incident.Process {

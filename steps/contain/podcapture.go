@@ -43,13 +43,7 @@ func (s *podCaptureStep) Observe(ctx context.Context, env *steps.Env) (_ string,
 	if env.Options.DryRun {
 		return "a dry run captures nothing", nil
 	}
-	// A person or a log may have confirmed a pod whose secrets triage had no cause to keep.
-	for _, c := range env.Case.ExposedCredentials() {
-		if value, ok := env.Recall(c.Fingerprint); ok {
-			_, err := env.Keep(value)
-			failures = errors.Join(failures, err)
-		}
-	}
+	failures = keepExposed(env)
 	captured := 0
 	var unseen error
 	for _, t := range podlook.Targets(env) {
@@ -73,7 +67,7 @@ func (s *podCaptureStep) Observe(ctx context.Context, env *steps.Env) (_ string,
 }
 
 func (s *podCaptureStep) pod(ctx context.Context, env *steps.Env, t incident.Target) (failures error) {
-	pod, err := env.Kube.Pod(ctx, podlook.Ref(t))
+	pod, err := env.Kube.Pod(ctx, kube.RefOf(t))
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (*podDeleteStep) Plan(ctx context.Context, env *steps.Env) (plan steps.Plan
 		if t.Pod.UID == "" || (t.Gone && t.Pod.Node == "") {
 			continue
 		}
-		switch pod, err := env.Kube.Pod(ctx, podtoken.Ref(t)); {
+		switch pod, err := env.Kube.Pod(ctx, kube.RefOf(t)); {
 		case kube.Gone(err):
 			wait, tasks := podDeleteVanished(ctx, env, t)
 			waits, plan.Tasks = append(waits, wait), append(plan.Tasks, tasks...)
@@ -98,7 +98,7 @@ func (*podDeleteStep) Apply(ctx context.Context, env *steps.Env, w *steps.Writer
 		env.Report(incident.Note{Step: env.Step, Text: fmt.Sprintf("the end of the token of %s may not be provable: %v", t.Label(), err)})
 	}
 	// The proof replays the pod's history from here, so it finds the last status even after a crash.
-	revision, err := env.Kube.PodRevision(ctx, podtoken.Ref(t))
+	revision, err := env.Kube.PodRevision(ctx, kube.RefOf(t))
 	if err == nil {
 		_, err = env.Artifact(t.ID+"-revision.txt", podDeleteSource(t), func(w io.Writer) error {
 			_, err := io.WriteString(w, revision)
@@ -108,7 +108,7 @@ func (*podDeleteStep) Apply(ctx context.Context, env *steps.Env, w *steps.Writer
 	if err != nil {
 		env.Report(incident.Note{Step: env.Step, Text: fmt.Sprintf("the end of %s may not be provable: %v", t.Label(), err)})
 	}
-	return w.Kube.DeletePod(ctx, podtoken.Ref(t))
+	return w.Kube.DeletePod(ctx, kube.RefOf(t))
 }
 
 func podDeleteSource(t incident.Target) string {
@@ -138,7 +138,7 @@ func (s *podDeleteStep) Prove(ctx context.Context, env *steps.Env, c incident.Ch
 	// The wait runs from the deletion, so several pods share one.
 	record, _ := env.Case.Changes.Get(c.ID)
 	left := func() time.Duration { return max(record.IntendedAt.Add(s.Wait).Sub(env.Clock.Now()), podDeleteGlance) }
-	end, err := env.Kube.PodEnding(ctx, podtoken.Ref(t), podDeleteRevision(env, t), left())
+	end, err := env.Kube.PodEnding(ctx, kube.RefOf(t), podDeleteRevision(env, t), left())
 	switch {
 	case end.Ended:
 		return incident.Proved("%s", podDeleteEnded(t, end))

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"firebreak/internal/incident"
+	"firebreak/providers/kube"
 	"firebreak/steps"
-	"firebreak/steps/internal/podtoken"
 )
 
 // podDeleteGlance is enough to replay a pod's history, and to outlast a forced delete.
@@ -18,7 +18,7 @@ const podDeleteGlance = 5 * time.Second
 // podDeleteStillRuns gives the node until limit to end a pod whose object is gone.
 func podDeleteStillRuns(ctx context.Context, env *steps.Env, t incident.Target, limit time.Duration) (runs bool, err error) {
 	poll(ctx, env, limit, func() incident.Proof {
-		runs, err = env.Kube.NodeRuns(ctx, t.Pod.Node, podtoken.Ref(t))
+		runs, err = env.Kube.NodeRuns(ctx, t.Pod.Node, kube.RefOf(t))
 		return incident.Proof{Proved: err != nil || !runs}
 	})
 	return runs, err

@@ -49,7 +49,7 @@ func (*isolateStep) Plan(ctx context.Context, env *steps.Env) (plan steps.Plan, 
 		if t.Pod.UID == "" {
 			continue
 		}
-		ref := kube.Ref{Namespace: t.Pod.Namespace, Name: t.Pod.Name, UID: t.Pod.UID}
+		ref := kube.RefOf(t)
 		s, err := env.Kube.Surroundings(ctx, ref)
 		switch {
 		case errors.Is(err, kube.ErrReplaced):

@@ -84,7 +84,7 @@ func (p *podTokenPlan) deleted(ctx context.Context, t incident.Target) (bool, er
 	if wouldBe || t.Pod.UID == "" {
 		return true, nil
 	}
-	pod, err := p.env.Kube.Pod(ctx, podtoken.Ref(t))
+	pod, err := p.env.Kube.Pod(ctx, kube.RefOf(t))
 	if kube.Gone(err) {
 		return true, nil
 	}

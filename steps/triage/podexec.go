@@ -53,7 +53,7 @@ func (*podExecStep) Observe(ctx context.Context, env *steps.Env) (_ string, fail
 			inspected++
 			continue
 		}
-		pod, err := env.Kube.Pod(ctx, podlook.Ref(t))
+		pod, err := env.Kube.Pod(ctx, kube.RefOf(t))
 		if err != nil {
 			env.Gap("the processes of "+t.Label(), err)
 			continue

@@ -28,7 +28,7 @@ type Log struct {
 // Logs stores the current and previous log of each of a pod's containers under
 // originals/, and passes it to each. A log that cannot be read is a gap.
 func Logs(ctx context.Context, env *steps.Env, t incident.Target, limit int64, each func(Log)) (failures error) {
-	pod, err := env.Kube.Pod(ctx, Ref(t))
+	pod, err := env.Kube.Pod(ctx, kube.RefOf(t))
 	if err != nil {
 		return err
 	}

@@ -33,11 +33,6 @@ const (
 	preamble = "PATH=/usr/bin:/bin:/usr/sbin:/sbin:$PATH LC_ALL=C QUOTING_STYLE=literal; export PATH LC_ALL QUOTING_STYLE\n"
 )
 
-// Ref pins a target's pod.
-func Ref(t incident.Target) kube.Ref {
-	return kube.Ref{Namespace: t.Pod.Namespace, Name: t.Pod.Name, UID: t.Pod.UID}
-}
-
 // Targets returns the case's pods that have not been seen to end.
 func Targets(env *steps.Env) []incident.Target {
 	return env.Case.Targets.Where(func(t incident.Target) bool { return t.Whole && t.Pod.UID != "" && !t.Gone })

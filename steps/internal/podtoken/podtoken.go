@@ -40,11 +40,6 @@ type Record struct {
 	Accepted []Token  `json:"accepted,omitempty"`
 }
 
-// Ref names a target's pod.
-func Ref(t incident.Target) kube.Ref {
-	return kube.Ref{Namespace: t.Pod.Namespace, Name: t.Pod.Name, UID: t.Pod.UID}
-}
-
 func source(t incident.Target) string { return "what the API server accepts from " + t.ID }
 
 // Load returns the latest record of a target, or an empty one.
@@ -86,7 +81,7 @@ func Survey(ctx context.Context, env *steps.Env, t incident.Target) (Record, err
 		var use kube.TokenUse
 		if t.Pod.UID != "" {
 			var err error
-			if use, err = env.Kube.TokenUse(ctx, Ref(t)); err == nil {
+			if use, err = env.Kube.TokenUse(ctx, kube.RefOf(t)); err == nil {
 				r.Seen, r.Mounted, r.Unread = true, use.Bound, use.Unread
 			} else if !kube.Gone(err) {
 				return err
@@ -118,7 +113,7 @@ func Mint(ctx context.Context, env *steps.Env, w *steps.Writers, t incident.Targ
 			return nil
 		}
 	}
-	value, err := w.Kube.PodToken(ctx, Ref(t), t.Pod.ServiceAccount)
+	value, err := w.Kube.PodToken(ctx, kube.RefOf(t), t.Pod.ServiceAccount)
 	if err != nil {
 		return err
 	}
