@@ -387,3 +387,16 @@ func TestHelperLooksInsideAPod(t *testing.T) {
 	s.Outside.Silent(t, bare.IP)
 	s.noHelperIsLeft()
 }
+
+func TestHelpersLeaveAProtectedWorkloadAlone(t *testing.T) {
+	s := helperEnter(t)
+	if s == nil {
+		return
+	}
+	s.Apply(t, helperDeployment)
+	pod := s.WaitPods(t, "default", "app=agent", 3)[0]
+	s.Compromise(t, pod)
+	s.firebreak("run", "--pod", "default/"+pod.Name, "--phase", "contain", "--yes", "--approve", "pod-inspect,pod-block", "--set", "protect=workload:agent").
+		want(3, "pod-inspect", "skipped", "pod-isolate", "skipped", "pod-block", "skipped", "pod-delete", "skipped", "changed", "false")
+	s.Outside.Flowing(t, pod.IP)
+}

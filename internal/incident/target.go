@@ -2,6 +2,7 @@ package incident
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -116,6 +117,15 @@ type Pod struct {
 	ServiceAccount string `json:"service_account,omitempty"`
 	// Workload is its topmost controller at triage, as KIND/NAME. A bare pod has none.
 	Workload string `json:"workload,omitempty"`
+}
+
+// Names returns what the protect list can call the pod.
+func (p Pod) Names() []string {
+	names := []string{"pod:" + p.Namespace + "/" + p.Name, "pod:" + p.Name, "namespace:" + p.Namespace}
+	if _, workload, owned := strings.Cut(p.Workload, "/"); owned {
+		names = append(names, "workload:"+workload)
+	}
+	return names
 }
 
 // TargetID is the id of the target that is this whole pod.

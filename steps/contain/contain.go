@@ -57,8 +57,8 @@ func (f family) change(key, format string, a ...any) incident.Change {
 	if f.Whole {
 		c.Touches = []string{"container:" + f.Name}
 	}
-	if pod := f.Pod; pod.Name != "" {
-		c.Touches = append(c.Touches, "pod:"+pod.Name, "pod:"+pod.Namespace+"/"+pod.Name, "namespace:"+pod.Namespace)
+	if f.Pod.Name != "" {
+		c.Touches = append(c.Touches, f.Pod.Names()...)
 	}
 	return c
 }

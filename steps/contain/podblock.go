@@ -54,7 +54,7 @@ func (s *helperBlock) change(env *steps.Env, t incident.Target, pod kube.Pod) in
 		Summary: fmt.Sprintf("freeze %s, drop all that it sends and capture it, from a helper on the node %s", t.Label(), pod.Node),
 		Affects: []string{fmt.Sprintf("the node %s and every pod on it: a privileged pod from %s runs there as root, in the namespace %s, until this is done",
 			pod.Node, env.Options.Kube.Image, job.Namespace)},
-		Touches: []string{"pod:" + pod.String(), "pod:" + pod.Name, "namespace:" + pod.Namespace, "node:" + pod.Node},
+		Touches: append(t.Pod.Names(), "node:"+pod.Node),
 		Caveats: []string{"root on the node can lift it, and a reboot or a new sandbox removes it",
 			"a liveness probe may restart the frozen container, which then runs again",
 			"the helper's case, with the pod's secrets, stays on the node as " + podhelper.NodeCases(env, pod.Ref) + "*"}}

@@ -69,11 +69,8 @@ func podDeleteIsSelf(ctx context.Context, env *steps.Env, t incident.Target) boo
 func podDeleteChange(t incident.Target, pod kube.Pod) incident.Change {
 	c := incident.Change{ID: t.ID, Summary: fmt.Sprintf("delete %s (UID %s)", t.Label(), pod.UID), Targets: []string{t.ID},
 		Scope: incident.ScopeTarget, Undo: incident.UndoNever, Effect: incident.Ends,
-		Touches: []string{"pod:" + pod.String(), "pod:" + pod.Name, "namespace:" + pod.Namespace},
+		Touches: t.Pod.Names(),
 		Caveats: []string{"its memory, its own files and its logs are lost", "its processes get SIGTERM, and about two seconds before they are killed"}}
-	if _, name, owned := strings.Cut(t.Pod.Workload, "/"); owned {
-		c.Touches = append(c.Touches, "workload:"+name)
-	}
 	if pod.Controller.Kind != "" {
 		c.Caveats = append(c.Caveats, fmt.Sprintf("the %s %s may start a replacement with the same flaw and secrets", pod.Controller.Kind, pod.Controller.Name))
 	}

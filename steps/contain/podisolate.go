@@ -109,10 +109,7 @@ func isolationPlan(ctx context.Context, env *steps.Env, t incident.Target, s kub
 	}
 	c = incident.Change{ID: t.ID, Summary: isolationSummary(i, s, after), Targets: []string{t.ID}, Scope: incident.ScopeTarget,
 		Undo: incident.UndoNamed, Effect: incident.Blocks, Caveats: isolationCaveats(env, i, s, after),
-		Touches: []string{"pod:" + i.Pod.String(), "pod:" + i.Pod.Name, "namespace:" + i.Pod.Namespace}}
-	if _, name, owned := strings.Cut(t.Pod.Workload, "/"); owned {
-		c.Touches = append(c.Touches, "workload:"+name)
-	}
+		Touches: t.Pod.Names()}
 	return c.With(i), ""
 }
 

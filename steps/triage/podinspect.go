@@ -45,7 +45,7 @@ func (*helperInspect) Plan(ctx context.Context, env *steps.Env) (steps.Plan, err
 		c := incident.Change{ID: t.ID, Targets: []string{t.ID}, Scope: incident.ScopeShared, Undo: incident.UndoNever, Optional: true,
 			Summary: fmt.Sprintf("add %s from %s to %s, to look at its processes", incident.Count(len(running), "ephemeral container"), env.Options.Kube.Image, t.Label()),
 			Affects: []string{t.Label() + ", which may be healthy: the look runs as root, and can read its processes and files"},
-			Touches: []string{"pod:" + pod.String(), "pod:" + pod.Name, "namespace:" + pod.Namespace},
+			Touches: t.Pod.Names(),
 			Caveats: []string{"an ephemeral container ends, but stays in the pod's spec", "an intruder in the pod can see it run"}}
 		if err := podhelper.Usable(env.Options.Kube); err != nil {
 			c.Caveats = append(c.Caveats, "it will fail: "+incident.Explain(err))
